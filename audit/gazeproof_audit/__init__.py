@@ -1,0 +1,1 @@
+"""A separately implemented audit of gazeproof archives. It imports nothing from gazeproof."""

@@ -1,0 +1,1 @@
+"""Eye-tracking methods whose error rates are checked, audited and recorded."""

@@ -1,0 +1,1 @@
+"""The functions that researchers call: a table in, a result with its figure out."""

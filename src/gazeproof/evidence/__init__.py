@@ -1,0 +1,1 @@
+"""Protocols, runs, archives, the ledger and the gate. Nothing here knows about eyes."""

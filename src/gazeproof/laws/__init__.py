@@ -1,0 +1,1 @@
+"""Generating laws: the only code that knows the truth."""

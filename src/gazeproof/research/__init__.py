@@ -1,0 +1,1 @@
+"""Published comparators and oracles: judged by the same rules, but no part of the public API."""

@@ -1,0 +1,1 @@
+"""One module per study: a law, its methods and their measures."""
