@@ -1,0 +1,53 @@
+"""Where a result's data came from, and what became of every row."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gazeproof.errors import InputError
+
+
+@dataclass(frozen=True)
+class Origin:
+    path: Path | None  # None for a DataFrame
+    sha256: str
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else "DataFrame"
+
+
+@dataclass(frozen=True)
+class RowAccount:
+    """`read` is `used` plus the rows left out, each counted under the first reason that applied."""
+
+    read: int
+    used: int
+    left_out: dict[str, int]
+
+    def __str__(self) -> str:
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.items())
+        total = f"Rows: {self.read:,} read, {self.used:,} used, {self.read - self.used:,} left out"
+        return f"{total} ({reasons})." if reasons else f"{total}."
+
+
+class RowTally:
+    """The rows still in use (`kept`), and why the others are not."""
+
+    def __init__(self, rows: int) -> None:
+        if rows == 0:
+            raise InputError("The table has no rows of data.")
+        self.kept = np.ones(rows, dtype=bool)
+        self._left_out: dict[str, int] = {}
+
+    def leave_out(self, rows: np.ndarray, reason: str) -> None:
+        """`rows` is a mask over the table; `reason` reads on from a count: "12 outside the window"."""
+        if count := int(np.count_nonzero(rows & self.kept)):
+            self._left_out[reason] = self._left_out.get(reason, 0) + count
+            self.kept = self.kept & ~rows
+            if not self.kept.any():
+                raise InputError(f"No row is left to analyse. {self.account()}")
+
+    def account(self) -> RowAccount:
+        return RowAccount(self.kept.size, int(np.count_nonzero(self.kept)), dict(self._left_out))
