@@ -1,0 +1,88 @@
+"""Evidence as terminal text."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+
+from gazeproof.evidence import shards
+from gazeproof.evidence.claims import ClaimResult, describe_tolerance, judge_claims
+from gazeproof.evidence.gate import Verdict
+from gazeproof.evidence.records import Records
+from gazeproof.evidence.reproduction import compare_with_published
+
+
+def print_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*map(str, row))
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 250
+    console.print(table)
+
+
+@contextmanager
+def progress_bar(study: str) -> Iterator[shards.Progress]:
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(study, total=None)
+        yield lambda finished, total: bar.update(task, completed=finished, total=total)
+
+
+def _print_claim(records: Records, claim: ClaimResult, *, every_cell: bool) -> None:
+    tolerance = describe_tolerance(records.protocol.claims[claim.name])
+    inside = len(claim.cells) - len(claim.missed)
+    print(f"{claim.name} ({claim.method}, {tolerance}): holds in {inside} of {len(claim.cells)} cells")
+    if not claim.comparator and (cells := claim.cells if every_cell else claim.missed):
+        rows = ([f"  {c.cell}", c.sources, c.unresolved, f"{c.estimate:.4f}", c.fault or ""] for c in cells)
+        print_table(["  cell", "sources", "unresolved", "estimate", "fault"], rows)
+
+
+def print_records(study: str, records: Records, *, pilot: bool) -> None:
+    statuses = [records.statuses(*group) for group in records.groups]
+    ok, refused, errors = (sum(counts[status] for counts in statuses) for status in ("ok", "refused", "error"))
+    print(f"{study}: {ok + refused + errors:,} records: {ok:,} complete, {refused:,} refused, {errors:,} errors")
+    if errors:
+        print(f"The first error: {records.first_error()}")
+    for claim in judge_claims(records):
+        _print_claim(records, claim, every_cell=pilot)
+    if comparisons := compare_with_published(records):
+        print(f"{sum(row.matches for row in comparisons)} of {len(comparisons)} published numbers match")
+
+
+def _answer(value: bool | None) -> str:
+    return {True: "yes", False: "no", None: "-"}[value]
+
+
+def print_verdict(verdict: Verdict) -> None:
+    print(f"Verdict: {verdict.verdict}\n")
+    print_table(["flag", "value"], ([flag, str(value).lower()] for flag, value in verdict.flags.items()))
+    print()
+    rows = (
+        [name, study.status.state, *map(_answer, (study.computed_correctly, study.calibrated, study.reproduced))]
+        for name, study in verdict.studies.items()
+    )
+    print_table(["study", "evidence", "computed correctly", "calibrated in simulation", "reproduced"], rows)
+    print(f"\nTransfer to real data is {verdict.transfers_to_real_data}.")
+    sections = {
+        "Comparators, which no release needs": [
+            f"{flag}: {str(value).lower()}" for flag, value in verdict.comparator_flags.items()
+        ],
+        "Amendments": [f"{change.subject} ({change.entry[:12]}): {change.reason}" for change in verdict.amendments],
+        "Earlier attempts": [
+            f"{name} ({attempt.entry[:12]}, {attempt.time[:10]}): {attempt.outcome}"
+            for name, study in verdict.studies.items()
+            for attempt in study.status.earlier_attempts
+        ],
+        "Notes": verdict.notes,
+        "Why the release is held": verdict.reasons,
+    }
+    for heading, lines in sections.items():
+        if lines:
+            print(f"\n{heading}:", *(f"- {line}" for line in lines), sep="\n")

@@ -1,0 +1,205 @@
+"""The stages of a study: freeze, run, aggregate, audit, and the checks on one block."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazeproof.errors import InputError
+
+StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="A study in params.yaml.")]
+WorkerCount = Annotated[int | None, typer.Option(min=1, metavar="N", help="Local processes. [default: all cores]")]
+Force = Annotated[bool, typer.Option("--force", help="Do it again even if today's evidence already counts.")]
+Expect = Annotated[str, typer.Option(metavar="JOB,…", help="Other jobs whose receipts must be there.")]
+Stamp = Annotated[Path | None, typer.Option(metavar="FILE", help="A file for dvc.yaml to depend on.")]
+
+
+def _jobs(expect: str) -> list[str]:
+    return [job.strip() for job in expect.split(",") if job.strip()]
+
+
+def freeze(
+    study: Annotated[str | None, typer.Argument(metavar="[STUDY]", help="All studies if left out.")] = None,
+    amend: Annotated[str | None, typer.Option(metavar="REASON", help="Why a protocol or policy is weakened.")] = None,
+    stamp: Stamp = None,
+) -> None:
+    """Record a protocol in the ledger ahead of its results.
+
+    \b
+    gazeproof freeze bands && git add ledger && git commit
+    gazeproof freeze bands --amend "the 5 v 5 cell is outside the method's range"
+    """
+    from gazeproof.evidence.claims import chance_of_passing
+    from gazeproof.evidence.freeze import freeze
+    from gazeproof.evidence.project import Project
+    from gazeproof.evidence.stamps import stamp_if_due
+
+    project = Project.load(Path())
+    names = [study] if study else list(project.protocols)
+    entries = freeze(project, names, amendment=amend)
+    for name in names:
+        print(f"{name}: frozen in entry {entries[name][:12]}")
+        if (chance := chance_of_passing(project.protocol(name))) is not None:
+            print(f"An exactly calibrated method would pass every cell with a chance of {chance:.1%}.")
+        if stamp:
+            stamp_if_due(project, name, stamp)
+
+
+def run(
+    study: StudyName,
+    shard: Annotated[str | None, typer.Option(metavar="K/N", help="Only this share; then `aggregate`.")] = None,
+    workers: WorkerCount = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    pilot: Annotated[bool, typer.Option("--pilot", help="Other seeds and no ledger entry: for tuning.")] = False,
+    blocks: Annotated[int | None, typer.Option(min=1, metavar="N", help="Blocks of a pilot.")] = None,
+    force: Force = False,
+) -> None:
+    """Simulate a study into an archive and record the run.
+
+    An interrupted run resumes from its finished work.
+
+    \b
+    gazeproof run r78_bands
+    gazeproof run bands --pilot --blocks 200
+    gazeproof run bands --shard 3/8
+    """
+    from gazeproof.cli.display import print_records, progress_bar
+    from gazeproof.evidence import run as runs
+    from gazeproof.evidence.freeze import freeze
+    from gazeproof.evidence.project import Project
+    from gazeproof.evidence.records import Records
+    from gazeproof.evidence.shards import Shard
+    from gazeproof.evidence.stamps import current_status
+    from gazeproof.evidence.workers import Workers
+
+    if blocks and not pilot:
+        raise InputError("--blocks is for --pilot: a real run has the blocks of its protocol")
+    if pilot and shard:
+        raise InputError("a pilot is not sharded: leave out --shard or --pilot")
+    project, pool = Project.load(Path()), Workers(workers, scheduler)
+    protocol, folder = project.protocol(study), project.folder(study)
+    if pilot:
+        with progress_bar(study) as progress:
+            records = runs.run_pilot(project, study, blocks, pool, progress)
+        print_records(study, records, pilot=True)
+        print(f"This pilot is no evidence. Its summary is results/{study}/pilot/summary.csv")
+    elif shard:
+        with progress_bar(study) as progress:
+            runs.run_one_shard(project, study, Shard.parse(shard), pool, progress)
+        print(f"{study}: shard {shard} is done. When all are, run: gazeproof aggregate {study}")
+    else:
+        with runs.exclusive(folder):
+            freeze(project, [study])
+            if not force and current_status(project, study).run_entry:
+                print(f"{study}: the archive is up to date")
+                return
+            with progress_bar(study) as progress:
+                runs.run_study(project, study, pool, progress)
+            print_records(study, Records(folder.archive, protocol), pilot=False)
+
+
+def aggregate(
+    study: StudyName,
+    shards: Annotated[int | None, typer.Option(min=1, max=4096, metavar="N", help="[default: as found]")] = None,
+    expect: Expect = "",
+) -> None:
+    """Merge a study's shards into its archive and record the run.
+
+    A missing, duplicate or foreign shard is refused, and recorded as a failed run.
+
+    \b
+    gazeproof aggregate bands --shards 8
+    """
+    from gazeproof.cli.display import print_records
+    from gazeproof.evidence.project import Project
+    from gazeproof.evidence.records import Records
+    from gazeproof.evidence.run import aggregate
+
+    project = Project.load(Path())
+    entry = aggregate(project, study, shards, _jobs(expect))
+    print_records(study, Records(project.folder(study).archive, project.protocol(study)), pilot=False)
+    print(f"{entry.jobs} jobs passed")
+
+
+def audit(
+    study: StudyName,
+    full: Annotated[bool, typer.Option("--full", help="Replay every block of a large study.")] = False,
+    workers: WorkerCount = None,
+    expect: Expect = "",
+    force: Force = False,
+    stamp: Stamp = None,
+) -> None:
+    """Have the second implementation replay an archive.
+
+    Exits with 1 if the two disagree, naming the records.
+
+    \b
+    gazeproof audit r78_bands
+    """
+    from gazeproof.evidence.audit import audit_study
+    from gazeproof.evidence.files import write_whole
+    from gazeproof.evidence.project import Project
+    from gazeproof.evidence.run import exclusive
+    from gazeproof.evidence.stamps import current_status
+    from gazeproof.evidence.workers import Workers
+
+    project = Project.load(Path())
+    project.protocol(study)
+    with exclusive(project.folder(study)):
+        if not (force or full or expect) and current_status(project, study).audit_entry:
+            print(f"{study}: the audit is up to date")
+        else:
+            processes = Workers(workers).processes
+            entry, report = audit_study(project, study, full=full, workers=processes, other_jobs=_jobs(expect))
+            print(
+                f"{study}: audit {'passed' if entry.jobs.all_passed else 'FAILED'}, {entry.jobs} jobs."
+                f" {report.records_recounted:,} records recounted, {report.records_replayed:,} replayed,"
+                f" {report.values_compared:,} values compared, {report.problem_count:,} problems",
+                *(f"- {problem}" for problem in report.problems),
+                *(f"- {job} left no receipt" for job in _jobs(expect) if job not in entry.jobs.passed),
+                sep="\n",
+            )
+            if not entry.jobs.all_passed:
+                raise typer.Exit(1)
+        if stamp:
+            write_whole(stamp, project.folder(study).audit.read_bytes())
+
+
+def replay(study: StudyName, block: Annotated[int, typer.Option(min=0, metavar="N", help="From 0.")]) -> None:
+    """Simulate one block again, beside its stored records.
+
+    Exits with 1 if they differ by more than another CPU explains.
+
+    \b
+    gazeproof replay r78_bands --block 7
+    """
+    from gazeproof.cli.display import print_table
+    from gazeproof.evidence.project import Project
+    from gazeproof.evidence.replay import replay_block
+
+    values = replay_block(Project.load(Path()), study, block)
+    rows = ([v.cell, v.method, v.column, v.stored, v.replayed, "" if v.agrees else "DIFFERS"] for v in values)
+    print_table(["cell", "method", "column", "stored", "replayed", ""], rows)
+    differing = sum(not value.agrees for value in values)
+    print(f"{len(values) - differing} of {len(values)} values agree")
+    raise typer.Exit(1 if differing else 0)
+
+
+def contract(
+    study: StudyName,
+    job: Annotated[str, typer.Option(metavar="NAME", help="The name on the receipt.")],
+    audit: Annotated[bool, typer.Option("--audit", help="Check the auditor rather than the study.")] = False,
+) -> None:
+    """Check a study on one block and leave a job's receipt.
+
+    The block must repeat exactly and the auditor must agree. With --audit, the auditor must also catch altered values.
+
+    \b
+    gazeproof contract r78_bands --job contract-3.12
+    """
+    from gazeproof.evidence.contract import check_contract
+    from gazeproof.evidence.project import Project
+
+    problems = check_contract(Project.load(Path()), study, job, audit=audit)
+    print(f"{study}: {job} {'FAILED' if problems else 'passed'}", *(f"- {problem}" for problem in problems), sep="\n")
+    raise typer.Exit(1 if problems else 0)

@@ -1,0 +1,35 @@
+"""Recording a verdict in the ledger."""
+
+import rfc8785
+
+from gazeproof.errors import InputError
+from gazeproof.evidence.code import auditor_code, study_code
+from gazeproof.evidence.entries import Decision
+from gazeproof.evidence.files import sha256_bytes
+from gazeproof.evidence.gate import Verdict
+from gazeproof.evidence.gather import Evidence
+from gazeproof.evidence.git import Repository
+from gazeproof.evidence.ledger import append
+from gazeproof.evidence.project import Project
+from gazeproof.evidence.provenance import input_files, observe
+from gazeproof.evidence.weakening import list_briefly
+
+
+def record_decision(project: Project, evidence: Evidence, verdict: Verdict) -> str:
+    codes = []
+    for protocol in project.protocols.values():
+        codes += [
+            study_code(protocol.module, project.root),
+            auditor_code(protocol.auditor, protocol.module, project.root),
+        ]
+    repository = Repository.find(project.root)
+    if repository is None:
+        raise InputError("a decision names a commit, and this project has none. Commit it to git first")
+    if uncommitted := repository.uncommitted(input_files(project.root, codes)):
+        raise InputError(f"a decision needs its inputs committed. Commit first: {list_briefly(uncommitted)}")
+    subjects = {"policy": sha256_bytes(rfc8785.dumps(evidence.policy))}
+    for name, study in evidence.studies.items():
+        subjects |= {f"{name}/{artifact}": digest for artifact, digest in study.artifacts.items()}
+    provenance = observe(project.root, *codes)
+    entry = Decision(verdict=verdict.verdict, flags=verdict.flags, reasons=verdict.reasons, provenance=provenance)
+    return append(project.ledger, subjects, entry)

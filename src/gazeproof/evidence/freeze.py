@@ -1,0 +1,90 @@
+"""Recording protocols and the policy ahead of any result."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import rfc8785
+
+from gazeproof.errors import InputError
+from gazeproof.evidence.claims import chance_of_passing
+from gazeproof.evidence.entries import Frozen
+from gazeproof.evidence.files import sha256_bytes
+from gazeproof.evidence.ledger import Ledger, append
+from gazeproof.evidence.plan import Plan
+from gazeproof.evidence.project import Project
+from gazeproof.evidence.weakening import current_versions, list_briefly, weakenings
+
+LEAST_CHANCE = 0.95
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Today's protocol of `study`, or the policy, against the ledger. `entry` is None until it is frozen."""
+
+    study: str | None
+    document: dict[str, Any]
+    digest: str
+    entry: str | None
+    predecessors: list[str]
+    weakened: list[str]
+
+    @classmethod
+    def of(cls, ledger: Ledger, study: str | None, document: dict[str, Any]) -> Self:
+        digest = sha256_bytes(rfc8785.dumps(document))
+        current = current_versions(ledger, study)
+        if {version.digest for version in current.values()} == {digest}:
+            return cls(study, document, digest, list(current)[-1], [], [])
+        predecessors = sorted(current)
+        return cls(
+            study, document, digest, None, predecessors, weakenings(ledger, study, document, digest, predecessors)
+        )
+
+    @property
+    def title(self) -> str:
+        return f"the protocol of {self.study}" if self.study else "the policy"
+
+    @property
+    def remedy(self) -> str:
+        command = f"gazeproof freeze {self.study or ''}".strip()
+        if not self.weakened:
+            return f"{self.title} is not frozen. Run: {command}"
+        return f"{self.title} is weakened ({list_briefly(self.weakened)}). Undo that, or run: {command} --amend REASON"
+
+
+def _check_plan(project: Project, study: str) -> None:
+    """A mistake that was frozen would need an amendment to put right, so look for them first."""
+    plan = Plan.of(project, study)
+    plan.load()
+    chance = chance_of_passing(plan.protocol)
+    if chance is not None and chance < LEAST_CHANCE:
+        raise InputError(
+            f"params.yaml: {study}.blocks: too few sources. An exactly calibrated method would pass every cell with a"
+            f" chance of {chance:.1%}, and a plan needs {LEAST_CHANCE:.0%} and each claim's min_sources"
+        )
+
+
+def freeze(project: Project, studies: list[str], *, amendment: str | None = None) -> dict[str | None, str]:
+    """Record what is new, all or nothing. Returns the entry of each study, and of the policy under None."""
+    if amendment is not None and not amendment.strip():
+        raise InputError("--amend needs a reason")
+    ledger = Ledger.read_intact(project.ledger)
+    standings = [Standing.of(ledger, None, project.policy_document())]
+    standings += [Standing.of(ledger, study, project.protocol(study).document(study)) for study in studies]
+    for standing in standings:
+        if standing.weakened and not amendment:
+            raise InputError(standing.remedy)
+        if standing.study and not standing.entry:
+            _check_plan(project, standing.study)
+
+    def record(standing: Standing) -> str:
+        entry = Frozen(
+            study=standing.study,
+            digest=standing.digest,
+            document=standing.document,
+            predecessors=standing.predecessors,
+            weakened=standing.weakened,
+            amendment=amendment if standing.predecessors else None,
+        )
+        return append(project.ledger, {standing.study or "policy": standing.digest}, entry)
+
+    return {standing.study: standing.entry or record(standing) for standing in standings}

@@ -1,0 +1,23 @@
+"""Files that tell DVC when a study has work due.
+
+DVC trusts sizes and times, and cannot see imports, library versions or the ledger. So a stage that always runs asks
+the gate, and changes the study's stamp whenever its evidence does not count.
+"""
+
+import uuid
+from pathlib import Path
+
+from gazeproof.evidence.files import write_whole
+from gazeproof.evidence.gather import gather_study
+from gazeproof.evidence.ledger import Ledger
+from gazeproof.evidence.project import Project
+from gazeproof.evidence.status import StudyStatus, study_status
+
+
+def current_status(project: Project, study: str) -> StudyStatus:
+    return study_status(gather_study(project, study), Ledger.read_intact(project.ledger))
+
+
+def stamp_if_due(project: Project, study: str, stamp: Path) -> None:
+    if not stamp.exists() or not current_status(project, study).computed_correctly:
+        write_whole(stamp, f"{uuid.uuid4().hex}\n".encode())
