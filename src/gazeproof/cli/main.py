@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from gazeproof.cli import bundle, gate, ledger, stages
+from gazeproof.cli import bundle, gate, init, ledger, stages
 from gazeproof.errors import InputError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     gate.status,
     gate.studies,
     bundle.bundle,
+    init.init,
 ):
     app.command()(command)
 app.add_typer(ledger.app, name="ledger")

@@ -1,0 +1,1 @@
+"""New projects, made from the files that this package ships."""
