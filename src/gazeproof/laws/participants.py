@@ -1,6 +1,6 @@
 """Designed experiments on participants, with noise like that of real pupil and gaze recordings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -10,9 +10,10 @@ TIME = np.linspace(0, 1, 40)
 RESPONSE = np.sin(np.pi * TIME) ** 2
 SCALE_SPREAD = 0.3
 ROUGHNESS = 0.02
+BASELINE_POINTS = 4
 
 _order = np.arange(6)[:, None]
-# Six cosines of falling size, three of which hold 95% of the variance, on an SD that grows fivefold.
+# Six cosines of falling size, three of which hold over 95% of the variance, on an SD that grows fivefold.
 SMOOTH_BASIS = 0.55**_order * np.cos(np.pi * _order * TIME) * (0.2 + 0.8 * TIME)
 _lag = np.abs(np.subtract.outer(np.arange(TIME.size), np.arange(TIME.size)))
 SERIAL_FACTOR = np.linalg.cholesky(0.9**_lag).T
@@ -20,13 +21,16 @@ SERIAL_FACTOR = np.linalg.cholesky(0.9**_lag).T
 
 @dataclass(frozen=True)
 class Experiment:
-    """`values` (trials, points) has mean `design @ coefficients`; `effects` is `contrasts @ coefficients`."""
+    """`values` is (trials, points) and `design` (trials, p); `effects` (k, points) is the truth of `contrasts`."""
 
     values: np.ndarray
     design: np.ndarray
     units: np.ndarray
     contrasts: np.ndarray
     effects: np.ndarray
+
+    def without(self, lost: np.ndarray) -> "Experiment":
+        return replace(self, values=np.where(lost, np.nan, self.values))
 
 
 def smooth_curves(rng: Generator, count: int) -> np.ndarray:
@@ -50,17 +54,17 @@ def _unit_scales(rng: Generator, count: int) -> np.ndarray:
 def _experiment(design: np.ndarray, units: np.ndarray, errors: np.ndarray) -> Experiment:
     """Column j has the coefficient (j + 1)·RESPONSE/2. The band is for all but the intercept, or for that alone."""
     terms = design.shape[1]
-    coefficients = np.outer(np.arange(1, terms + 1) / 2, RESPONSE)
+    coefficients = np.outer(np.arange(1, terms + 1) / 2, np.resize(RESPONSE, errors.shape[1]))
     contrasts = np.eye(terms)[min(1, terms - 1) :]
     return Experiment(design @ coefficients + errors, design, units, contrasts, contrasts @ coefficients)
 
 
-def draw_groups(rng: Generator, *, sizes: list[int], sds: list[float], curves: str) -> Experiment:
+def draw_groups(rng: Generator, *, sizes: list[int], sds: list[int], curves: str, channels: int = 1) -> Experiment:
     """One curve for each unit. Every group is compared with the first; a single group gives a band for its mean."""
     group = np.repeat(np.arange(len(sizes)), sizes)
     design = np.eye(len(sizes))[group]
     design[:, 0] = 1
-    errors = CURVES[curves](rng, len(group)) * np.array(sds)[group, None]
+    errors = CURVES[curves](rng, len(group) * channels).reshape(len(group), -1) * np.array(sds)[group, None]
     if curves == "smooth":
         errors *= _unit_scales(rng, len(group))
     return _experiment(design, np.arange(len(group)), errors)
@@ -91,13 +95,27 @@ def draw_within(rng: Generator, *, units: int, term: str) -> Experiment:
     return _experiment(np.column_stack(columns), unit, errors * _unit_scales(rng, units)[unit])
 
 
-def draw_looks(rng: Generator, *, units: int, first: float, last: float) -> Experiment:
-    """0/1 looks at a target, whose probability rises from `first` to `last`. The band is for that probability."""
-    unit, _ = _trials(rng, units)
+def draw_looks(rng: Generator, *, units: int, final: list[float]) -> Experiment:
+    """0/1 looks at a target, whose probability rises from 0.5 to `final`.
+
+    With one final probability the band is for the probability; with two, for the difference between conditions.
+    """
+    unit, condition = _trials(rng, units)
     latent = 0.5 * serial_curves(rng, units)[unit] + np.sqrt(0.75) * serial_curves(rng, len(unit))
-    threshold = ndtri(first) + (ndtri(last) - ndtri(first)) * TIME
-    looks = (latent < threshold).astype(float)
-    return Experiment(looks, np.ones((len(unit), 1)), unit, np.ones((1, 1)), ndtr(threshold)[None])
+    terms = len(final)
+    thresholds = np.outer(ndtri(final), TIME)
+    looks = (latent < thresholds[condition % terms]).astype(float)
+    design = np.column_stack([np.ones(len(unit)), condition])[:, :terms]
+    effects = np.diff(ndtr(thresholds), n=terms - 1, axis=0)
+    return Experiment(looks, design, unit, np.eye(terms)[-1:], effects)
+
+
+def subtract_baseline(experiment: Experiment) -> Experiment:
+    values, effects = (
+        curves - curves[:, :BASELINE_POINTS].mean(axis=1, keepdims=True)
+        for curves in (experiment.values, experiment.effects)
+    )
+    return replace(experiment, values=values, effects=effects)
 
 
 def blink_mask(rng: Generator, units: np.ndarray) -> np.ndarray:
@@ -107,3 +125,10 @@ def blink_mask(rng: Generator, units: np.ndarray) -> np.ndarray:
     index = np.arange(TIME.size)
     ends = np.where(starts, index + rng.integers(3, 13, rate.shape), 0)
     return np.maximum.accumulate(ends, axis=1) > index
+
+
+def early_end_mask(rng: Generator, units: np.ndarray) -> np.ndarray:
+    """True after a unit's curves have ended. Every third unit's reach the last point."""
+    lengths = rng.integers(10, TIME.size, units.max() + 1)
+    lengths[::3] = TIME.size
+    return np.arange(TIME.size) >= lengths[units, None]

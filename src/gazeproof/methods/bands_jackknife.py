@@ -7,7 +7,6 @@ import numpy as np
 from gazeproof.methods.bands_design import Layout
 
 SINGULAR = 1e-9
-ROUNDING = 1e-11
 
 
 @dataclass(frozen=True)
@@ -15,7 +14,8 @@ class Geometry:
     """All that depends on which rows are present, but not on their values. One point stands for all if they agree.
 
     With A the total information and G a unit's: `inverse` is A⁻¹, `inverse_without` is (A − G)⁻¹, and `pull` is
-    G(A − G)⁻¹c for each contrast c, as (k, p, points, units).
+    G(A − G)⁻¹c for each contrast c, as (k, p, points, units). `effective_units` (k, points) is how many equal units
+    would carry a contrast as evenly as these do, and 0 where it cannot be estimated with every unit left out in turn.
     """
 
     instruments: np.ndarray
@@ -34,7 +34,6 @@ class Jackknife:
 
     estimate: np.ndarray
     se: np.ndarray
-    varies: np.ndarray
     shifts: np.ndarray
 
 
@@ -92,6 +91,4 @@ def jackknife(layout: Layout, geometry: Geometry, values: np.ndarray) -> Jackkni
     shifts = apply(geometry.inverse_without, moments)
     deviations = apply(layout.contrasts[:, :, None, None], shifts)
     se = np.sqrt(np.vecdot(deviations, deviations))
-    size = np.sqrt(np.vecdot(values, values) / values.shape[-1])
-    varies = se > ROUNDING * size * geometry.working_se
-    return Jackknife(layout.contrasts @ coefficients[..., 0], se, varies, shifts)
+    return Jackknife(layout.contrasts @ coefficients[..., 0], se, shifts)
