@@ -44,7 +44,12 @@ def serial_curves(rng: Generator, count: int) -> np.ndarray:
     return rng.standard_normal((count, TIME.size)) @ SERIAL_FACTOR
 
 
-CURVES = {"smooth": smooth_curves, "serial": serial_curves}
+def skewed_curves(rng: Generator, count: int) -> np.ndarray:
+    """Log-normal curves with mean 0 and skewness 1.75."""
+    return np.exp(0.5 * serial_curves(rng, count)) - np.exp(0.125)
+
+
+CURVES = {"smooth": smooth_curves, "serial": serial_curves, "skewed": skewed_curves}
 
 
 def _unit_scales(rng: Generator, count: int) -> np.ndarray:

@@ -1,8 +1,7 @@
 """Simultaneous confidence bands for a regression of curves, with units as clusters. See docs/methods/bands.md."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -10,11 +9,11 @@ from numpy.random import Generator
 from gazeproof.errors import InputError, Refusal
 from gazeproof.methods.bands_bootstrap import draw_signs, largest_squared_t
 from gazeproof.methods.bands_design import Layout, arrange, leverage_weights
-from gazeproof.methods.bands_jackknife import Geometry, jackknife, measure_geometry
+from gazeproof.methods.bands_jackknife import Geometry, Jackknife, jackknife, measure_geometry
+from gazeproof.methods.bands_result import Bands, critical_rank
 
 MIN_UNITS = 6
 MIN_EFFECTIVE_UNITS = 4.5
-MAX_DRAWS = 100_000
 MAX_TERMS = 50
 # ν / (ν − 2.5) is close to the ratio of Student's 99.75th percentile on ν − 1 degrees of freedom to the normal one.
 TAIL_OFFSET = 2.5
@@ -25,47 +24,7 @@ ROUNDING = 1e-12
 # Points are fitted in chunks of about this many numbers, so memory does not grow with the grid.
 CHUNK = 2**15
 
-
-@dataclass(frozen=True, kw_only=True)
-class Bands:
-    """Bands that hold jointly over all contrasts and testable points: estimate ± critical · stretch · se.
-
-    estimate, se, stretch: (k, points), NaN where not `testable`. `stretch` is above 1 where few units carry the effect.
-    effective_units:       (k, points), how many equally informative units the contrast rests on.
-    units:                 (points,), how many units have a value.
-    maxima:                (draws,), the bootstrap's maxima of abs(t).
-    weights:               one for each of `unit_codes`, the sorted codes with data; below 1 for high leverage.
-    """
-
-    estimate: np.ndarray
-    se: np.ndarray
-    stretch: np.ndarray
-    testable: np.ndarray
-    effective_units: np.ndarray
-    units: np.ndarray
-    maxima: np.ndarray
-    unit_codes: np.ndarray
-    weights: np.ndarray
-    level: float
-
-    def critical_at(self, level: float) -> float:
-        rank = _rank(level, len(self.maxima))
-        return float(np.partition(self.maxima, rank)[rank])
-
-    def half_width(self, level: float) -> np.ndarray:
-        return self.critical_at(level) * self.stretch * self.se
-
-    @property
-    def critical(self) -> float:
-        return self.critical_at(self.level)
-
-    @property
-    def lower(self) -> np.ndarray:
-        return self.estimate - self.half_width(self.level)
-
-    @property
-    def upper(self) -> np.ndarray:
-        return self.estimate + self.half_width(self.level)
+ChunkFit = tuple[slice, Jackknife, Geometry]
 
 
 def estimate_bands(
@@ -84,25 +43,44 @@ def estimate_bands(
     """
     values, design, contrasts = (np.asarray(array, dtype=float) for array in (values, design, contrasts))
     units = np.asarray(units)
-    _rank(level, draws)
     _check_arrays(values, design, units, contrasts)
-    sizes = np.fmax(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1))
-    if np.isinf(sizes).any():
+    lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    if np.isinf([lowest, highest]).any():
         raise InputError("Some values are infinite. Mark them as missing, or correct them.")
-    usable = ~np.isnan(sizes)
+    usable = ~np.isnan(lowest)
     found = len(np.unique(units[usable]))
     if found < MIN_UNITS:
         raise Refusal(f"Too few independent units: found {found} with data, and a band needs at least {MIN_UNITS}.")
     layout = arrange(design, units, contrasts, usable)
     weights = leverage_weights(layout)
-    signs = draw_signs(rng, draws, found)
-    rounding = ROUNDING * sizes[usable].max()
+    low, high = lowest[usable].min(), highest[usable].max()
+    fits, rounding = _fit_chunks(layout, weights, values), ROUNDING * max(-low, high)
+    bands = bootstrap_bands(
+        layout, weights, fits, points=values.shape[1], rounding=rounding, level=level, draws=draws, rng=rng
+    )
+    proportions = low >= 0 and high <= 1 and (low == 0 or high == 1)
+    is_mean = contrasts.shape == (1, 1) and (design == contrasts).all()
+    return replace(bands, proportion=bool(proportions and is_mean))
 
-    estimate, se, tail, effective = np.empty((4, len(contrasts), values.shape[1]))
-    counts = np.empty(values.shape[1], dtype=int)
+
+def bootstrap_bands(
+    layout: Layout,
+    weights: np.ndarray,
+    fits: Iterable[ChunkFit],
+    *,
+    points: int,
+    rounding: float,
+    level: float,
+    draws: int,
+    rng: Generator,
+) -> Bands:
+    """Join fits of runs of points into one band. Residuals no larger than `rounding` count as no variance."""
+    critical_rank(level, draws)
+    signs = draw_signs(rng, draws, len(layout.codes))
+    estimate, se, tail, effective = np.empty((4, len(layout.contrasts), points))
+    counts = np.empty(points, dtype=int)
     largest = np.zeros(draws)
-    for chunk, means, geometry in _chunks(layout, weights, values):
-        fit = jackknife(layout, geometry, means)
+    for chunk, fit, geometry in fits:
         counts[chunk], effective[:, chunk] = geometry.units, geometry.effective_units
         supported = (counts[chunk] >= MIN_UNITS) & (effective[:, chunk] >= MIN_EFFECTIVE_UNITS)
         testable = supported & (fit.se > rounding * geometry.working_se)
@@ -116,7 +94,7 @@ def estimate_bands(
     if not testable.any():
         raise _nothing_testable(counts, effective)
     stretch = np.full(se.shape, np.nan)
-    stretch[testable] = tail.max() / tail[testable] * (1 + SMALL_SAMPLE_MARGIN / effective[testable] ** 2)
+    stretch[testable] = tail.max() / tail[testable] * (1 + (SMALL_SAMPLE_MARGIN / effective[testable]) ** 3)
     return Bands(
         estimate=estimate,
         se=se,
@@ -128,11 +106,12 @@ def estimate_bands(
         unit_codes=layout.codes,
         weights=weights,
         level=level,
+        terms=len(layout.basis),
     )
 
 
-def _chunks(layout: Layout, weights: np.ndarray, values: np.ndarray) -> Iterator[tuple[slice, np.ndarray, Geometry]]:
-    """Runs of points, each with its row means (points, rows) and its geometry, which complete runs share."""
+def _fit_chunks(layout: Layout, weights: np.ndarray, values: np.ndarray) -> Iterator[ChunkFit]:
+    """Fit runs of points. The complete runs share one geometry."""
     complete = None
     step = max(8, CHUNK // max(len(layout.order), layout.basis.size))
     for start in range(0, values.shape[1], step):
@@ -144,23 +123,10 @@ def _chunks(layout: Layout, weights: np.ndarray, values: np.ndarray) -> Iterator
         else:
             means, present = layout.rows.mean(trials, np.ones((1, len(layout.order))))
         if present.all():
-            complete = complete or measure_geometry(layout, weights, present[:1])
-            yield chunk, means, complete
+            geometry = complete = complete or measure_geometry(layout, weights, present[:1])
         else:
-            yield chunk, means, measure_geometry(layout, weights, present)
-
-
-def _rank(level: float, draws: int) -> int:
-    """Where the critical value stands among the sorted maxima, counting the data as one more draw."""
-    if not 0 < level < 1:
-        raise InputError(f"The level must lie between 0 and 1, such as 0.95; got {level}.")
-    if draws > MAX_DRAWS:
-        raise InputError(f"At most {MAX_DRAWS:,} draws can be made; got {draws:,}.")
-    rank = max(1, math.ceil(level * (draws + 1) - 1e-9))
-    if rank > draws:
-        needed = max(1, math.ceil(level / (1 - level) - 1e-9))
-        raise InputError(f"A level of {level} needs at least {needed} draws; got {draws}.")
-    return rank - 1
+            geometry = measure_geometry(layout, weights, present)
+        yield chunk, jackknife(layout, geometry, means), geometry
 
 
 def _check_arrays(values: np.ndarray, design: np.ndarray, units: np.ndarray, contrasts: np.ndarray) -> None:

@@ -8,7 +8,8 @@ from gazeproof.errors import Refusal
 
 # A difference within a unit counts as it would if the unit's two rows correlated 0.9: (1 + 0.9) / (1 − 0.9).
 WITHIN_PRECISION = 19.0
-LEVERAGE_CAP = 2.5
+# Times the mean leverage. Higher is narrower when outlying units are no noisier, but covers less evenly.
+LEVERAGE_CAP = 2.25
 CAP_SLACK = 1.02
 CAP_STEP = 1.5
 SHRINK_ROUNDS = 20

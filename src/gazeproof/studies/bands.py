@@ -13,6 +13,7 @@ from gazeproof.laws import loss, participants, regression
 from gazeproof.laws.participants import Experiment
 from gazeproof.laws.regression_experiments import as_experiment, unit_mean_covariance, with_late_variance
 from gazeproof.methods.bands import estimate_bands
+from gazeproof.methods.bands_result import Bands
 from gazeproof.research import bands as published
 
 PERCENTS = (90, 95)
@@ -38,11 +39,15 @@ class Truth:
 
 
 @dataclass(frozen=True)
-class Band:
-    """Any method's band, with its half-width as a function of the level."""
+class SymmetricBand:
+    """A comparator's or the oracle's band, with its half-width as a function of the level."""
 
     estimate: np.ndarray
     half_width: Callable[[float], np.ndarray]
+
+    def limits(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        half_width = self.half_width(level)
+        return self.estimate - half_width, self.estimate + half_width
 
 
 def _regression(cell: Mapping[str, Any], rng: Generator) -> tuple[Experiment, np.ndarray]:
@@ -65,7 +70,7 @@ def _numbers(level: str | int) -> list[int]:
 
 def _designed(cell: Mapping[str, Any], rng: Generator) -> Experiment:
     match cell["law"]:
-        case "smooth" | "serial":
+        case "smooth" | "serial" | "skewed":
             sizes, sds = _numbers(cell["sizes"]), _numbers(cell.get("sds", 1))
             experiment = participants.draw_groups(
                 rng, sizes=sizes, sds=sds, curves=cell["law"], channels=cell.get("channels", 1)
@@ -91,9 +96,8 @@ def generate(case: Case, rng: Generator) -> Source:
     return Source(curves, Truth(drawn.effects, case.cell, unit_scale))
 
 
-def wild_jackknife(data: Curves, rng: Generator) -> Band:
-    bands = estimate_bands(data.values, data.design, data.units, data.contrasts, rng=rng)
-    return Band(bands.estimate, bands.half_width)
+def wild_jackknife(data: Curves, rng: Generator) -> Bands:
+    return estimate_bands(data.values, data.design, data.units, data.contrasts, rng=rng)
 
 
 def _one_predictor(data: Curves) -> tuple[np.ndarray, np.ndarray]:
@@ -103,9 +107,9 @@ def _one_predictor(data: Curves) -> tuple[np.ndarray, np.ndarray]:
     return data.design[::trials, 1], data.values.reshape(units, trials, -1, data.coordinates)
 
 
-def _comparator(method: Callable[..., published.SlopeBand], data: Curves, rng: Generator) -> Band:
+def _comparator(method: Callable[..., published.SlopeBand], data: Curves, rng: Generator) -> SymmetricBand:
     band = method(*_one_predictor(data), rng)
-    return Band(band.slope.reshape(1, -1), lambda level: band.critical(level) * band.se.reshape(1, -1))
+    return SymmetricBand(band.slope.reshape(1, -1), lambda level: band.critical(level) * band.se.reshape(1, -1))
 
 
 @cache
@@ -117,24 +121,25 @@ def _gaussian_half_width(law: str, design: str, level: float) -> np.ndarray:
     return np.quantile(np.abs(draws / sd).max(axis=1), level, method="higher") * sd[None]
 
 
-def oracle(data: Curves, truth: Truth, rng: Generator) -> Band:
+def oracle(data: Curves, truth: Truth, rng: Generator) -> SymmetricBand:
     fit = published.fit_slope(*_one_predictor(data))
     gain = np.linalg.norm(fit.weights * truth.unit_scale)
     law, design = truth.cell["law"], truth.cell["design"]
-    return Band(fit.slope.reshape(1, -1), lambda level: gain * _gaussian_half_width(law, design, level))
+    return SymmetricBand(fit.slope.reshape(1, -1), lambda level: gain * _gaussian_half_width(law, design, level))
 
 
-def measure(band: Band, truth: Truth) -> dict[str, Any]:
+def measure(band: Bands | SymmetricBand, truth: Truth) -> dict[str, Any]:
     """A band with an untestable point has no other measure, so it counts against the method at each end."""
     untestable = np.isnan(band.estimate).sum()
     measures: dict[str, Any] = {"untestable": float(untestable)}
     if not untestable:
-        error = np.abs(band.estimate - truth.effects)
+        error = truth.effects - band.estimate
         for percent in PERCENTS:
-            half_width = band.half_width(percent / 100)
-            measures[f"covered_{percent}"] = bool((error <= half_width).all())
-            measures[f"width_{percent}"] = float(2 * half_width.mean())
-            measures[f"reach_{percent}"] = float((error / half_width).max())
+            lower, upper = band.limits(percent / 100)
+            reach = (error / (np.where(error > 0, upper, lower) - band.estimate)).max()
+            measures[f"covered_{percent}"] = bool(reach <= 1)
+            measures[f"width_{percent}"] = float((upper - lower).mean())
+            measures[f"reach_{percent}"] = float(reach)
     return measures
 
 

@@ -1,0 +1,49 @@
+"""Whether a fitted band's design lies inside the range that the qualification cells cover."""
+
+from gazeproof.methods.bands_result import Bands
+
+# The extremes of the cells in docs/methods/bands.md. More units or more draws than theirs only help.
+FEWEST_UNITS = 8
+FEWEST_UNITS_PER_TERM = 6
+FEWEST_EFFECTIVE_UNITS = 7.5
+MOST_TERMS = 4
+MOST_CONTRASTS = 3
+MOST_POINTS = 1000
+MOST_MISSING = 0.3
+SMALLEST_WEIGHT = 0.04
+LEVELS = (0.9, 0.95)
+FEWEST_DRAWS = 999
+
+
+def outside_qualified_range(bands: Bands) -> list[str]:
+    """Each way in which the design goes beyond the cells, in plain words. Empty if it lies inside them all."""
+    units, draws, contrasts, points = len(bands.unit_codes), len(bands.maxima), len(bands.se), bands.testable.sum()
+    needed = max(FEWEST_UNITS, FEWEST_UNITS_PER_TERM * bands.terms)
+    effective = bands.effective_units[bands.testable].min()
+    missing = 1 - bands.units[bands.testable.any(axis=0)].mean() / units
+    weight = bands.weights.min()
+    checks = [
+        (units < needed, f"{units} units are few for this model (qualified: {needed} or more)"),
+        (
+            effective < FEWEST_EFFECTIVE_UNITS,
+            f"at its weakest the band rests on the equivalent of {effective:.1f} units "
+            f"(qualified: {FEWEST_EFFECTIVE_UNITS} or more, as with groups of 5 and 15)",
+        ),
+        (bands.terms > MOST_TERMS, f"the model has {bands.terms} columns (qualified: up to {MOST_TERMS})"),
+        (contrasts > MOST_CONTRASTS, f"{contrasts} terms are tested at once (qualified: up to {MOST_CONTRASTS})"),
+        (points > MOST_POINTS, f"{points:,} points are tested at once (qualified: up to {MOST_POINTS:,})"),
+        (
+            missing > MOST_MISSING,
+            f"at an average time {missing:.0%} of the units have no value (qualified: up to {MOST_MISSING:.0%})",
+        ),
+        (
+            weight < SMALLEST_WEIGHT,
+            f"a unit's predictors are so extreme that its weight is {weight:.2g} (qualified: {SMALLEST_WEIGHT} or more)",
+        ),
+        (
+            not LEVELS[0] <= bands.level <= LEVELS[1],
+            f"the level is {100 * bands.level:g}% (qualified: {LEVELS[0]:.0%} to {LEVELS[1]:.0%})",
+        ),
+        (draws < FEWEST_DRAWS, f"{draws} draws were made (qualified: {FEWEST_DRAWS} or more)"),
+    ]
+    return [reason for applies, reason in checks if applies]
