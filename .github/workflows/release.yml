@@ -51,7 +51,7 @@ jobs:
       - name: Build the wheel, whose version must be the tag's
         run: |
           if [[ -f pyproject.toml ]]; then
-            .github/scripts/in-image pip wheel --no-deps --no-index --no-build-isolation --wheel-dir dist .
+            .github/scripts/in-image python -m hatchling build --target wheel
             ls dist/*-"${GITHUB_REF_NAME#v}"-*.whl
           fi
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1

@@ -1,4 +1,4 @@
-"""The files that a new project starts from. They are the repository's own, which pyproject.toml packs into the wheel."""
+"""The files that a new project starts from: the repository's own, which pyproject.toml packs into the wheel."""
 
 import tomllib
 from pathlib import Path, PurePosixPath
