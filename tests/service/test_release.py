@@ -5,11 +5,11 @@ import shutil
 import subprocess
 
 import pytest
-from service.local_workflows import release
 
 from gazeproof.evidence.bundle import verify_bundle
 from gazeproof.evidence.ledger import Ledger, entry_files, import_entries
 from gazeproof.scaffold.project import create_project
+from service.local_workflows import release
 
 needs_act = pytest.mark.skipif(
     not (shutil.which("act") and shutil.which("jq")), reason="act or jq is not installed: see .ci/install-tools"
