@@ -13,7 +13,7 @@ qualify: $(VENV)/.runtime
 	$(VENV)/bin/dvc repro qualification/dvc.yaml
 
 test: lint
-	$(VENV)/bin/pytest --numprocesses=auto
+	$(VENV)/bin/pytest --numprocesses=auto --dist=loadgroup
 
 lint: $(VENV)/.development
 	$(VENV)/bin/ruff check

@@ -1,11 +1,12 @@
 """The `gazeproof` command. Exit 1 is a verdict against, 2 is bad input or usage, 3 is a fault in gazeproof."""
 
+import io
 import sys
 import traceback
 
 import typer
 
-from gazeproof.cli import bundle, gate, init, ledger, stages
+from gazeproof.cli import bands, bundle, gate, init, ledger, report, stages
 from gazeproof.errors import InputError
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
+    bands.bands,
     stages.freeze,
     stages.run,
     stages.aggregate,
@@ -25,6 +27,7 @@ for command in (
     gate.gate,
     gate.status,
     gate.studies,
+    report.report,
     bundle.bundle,
     init.init,
 ):
@@ -33,6 +36,8 @@ app.add_typer(ledger.app, name="ledger")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (InputError, OSError) as error:

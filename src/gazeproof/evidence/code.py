@@ -23,7 +23,7 @@ PLUMBING_LIBRARIES = {"pyarrow", "threadpoolctl"}
 
 @dataclass(frozen=True)
 class Code:
-    """SHA256 by module name, and library versions. Equal codes have the same modification times too."""
+    """SHA256 by module name, and library versions."""
 
     modules: dict[str, str]
     libraries: dict[str, str]

@@ -2,7 +2,8 @@
 
 import importlib
 import sys
-from dataclasses import dataclass
+import uuid
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -11,17 +12,18 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from gazeproof.errors import InputError
-from gazeproof.evidence.code import study_code
+from gazeproof.evidence.code import Code, study_code
 from gazeproof.evidence.project import Project
 from gazeproof.evidence.protocol import PILOT_SEED_OFFSET, Protocol
 from gazeproof.evidence.simulate import Design, simulate
 from gazeproof.evidence.study import Oracle, Study
 
-TARGET_CHUNKS = 128
+TARGET_CHUNKS = 64
 RECORDS_PER_CHUNK = 20_000
 
 # Python imports a module once, so a long-lived worker may hold older code than the disk does.
-_imported: dict[Path, int] = {}
+_imported: dict[str, str] = {}
+_loaded: dict[uuid.UUID, tuple[Code, Study]] = {}
 
 
 class CodeChanged(InputError):
@@ -35,6 +37,7 @@ class Plan:
     protocol: Protocol
     code_digest: str
     pilot: bool = False
+    identity: uuid.UUID = field(default_factory=uuid.uuid4)
 
     @classmethod
     def of(cls, project: Project, study: str) -> Self:
@@ -62,19 +65,26 @@ class Plan:
         size = max(1, min(-(-blocks // TARGET_CHUNKS), RECORDS_PER_CHUNK // per_block))
         return [range(start, min(start + size, blocks)) for start in range(0, blocks, size)]
 
-    def check_code(self) -> None:
+    def load(self) -> None:
+        """Import the study in this process, once the code here has the plan's digest."""
+        if self.identity in _loaded:
+            return
         code = study_code(self.protocol.module, self.root)
         if code.digest != self.code_digest:
             raise CodeChanged(
                 f"the code of {self.study} has the digest {code.digest[:12]} here, not {self.code_digest[:12]}:"
                 " a source file was edited during the run, or a worker has other code or library versions"
             )
-        for path, moment in code.modified.items():
-            if _imported.setdefault(path, moment) != moment:
-                raise CodeChanged(f"{path.name} was edited after it was loaded")
+        for module, digest in code.modules.items():
+            if _imported.setdefault(module, digest) != digest:
+                raise CodeChanged(f"this worker holds an older version of {module}. Restart it")
+        _loaded[self.identity] = code, self._import_study()
+        # The number of threads changes the last bits of a matrix product.
+        threadpool_limits(1)
+        # Once it has freed a large block, glibc reuses memory for temporaries instead of faulting in new pages.
+        np.empty(30 * 2**20, np.uint8)
 
-    def load(self) -> Study:
-        self.check_code()
+    def _import_study(self) -> Study:
         if str(self.root) not in sys.path:
             sys.path.insert(0, str(self.root))
         module = self.protocol.module
@@ -92,12 +102,14 @@ class Plan:
                 raise InputError(f"{key}.role: must be `oracle` exactly when the method is given the truth")
         return study
 
+    def check_untouched(self) -> None:
+        code, _ = _loaded[self.identity]
+        if touched := code.touched():
+            raise CodeChanged(f"{touched[0]} was edited during the run")
+
     def simulate(self, blocks: range) -> tuple[pa.Table, pa.Table]:
-        study = self.load()
-        # The number of threads changes the last bits of a matrix product.
-        threadpool_limits(1)
-        # Once it has freed a large block, glibc reuses memory for temporaries instead of faulting in new pages.
-        np.empty(30 * 2**20, np.uint8)
+        self.load()
+        _, study = _loaded[self.identity]
         tables = simulate(study, self.design, blocks)
-        self.check_code()
+        self.check_untouched()
         return tables

@@ -19,7 +19,7 @@ from gazeproof.evidence.files import write_whole
 from gazeproof.evidence.freeze import freeze
 from gazeproof.evidence.git import Repository
 from gazeproof.evidence.ledger import append
-from gazeproof.evidence.plan import CodeChanged, Plan
+from gazeproof.evidence.plan import Plan
 from gazeproof.evidence.project import Project, StudyFolder
 from gazeproof.evidence.protocol import Protocol
 from gazeproof.evidence.provenance import observe
@@ -85,10 +85,9 @@ class _Attempt:
         self.project, self.folder, self.shards = project, project.folder(study), shards
         self.jobs = [*other_jobs, *(shard.job for shard in shards)]
         self.protocol_entry = freeze(project, [study])[study]
-        self.code = study_code(project.protocol(study).module, project.root)
-        self.plan = Plan(project.root, study, project.protocol(study), self.code.digest)
+        self.plan = Plan.of(project, study)
         self.plan.load()
-        self.provenance = observe(project.root, self.code)
+        self.provenance = observe(project.root, study_code(self.plan.protocol.module, project.root))
         repository = Repository.find(project.root)
         entry_file = project.ledger / f"{self.protocol_entry}.json"
         self.committed_first = repository is not None and not repository.uncommitted([entry_file])
@@ -129,8 +128,7 @@ class _Attempt:
             records = _merge(self.plan, self.folder, self.shards)
             missed = [claim.name for claim in judge_claims(records) if not claim.comparator and not claim.holds]
             artifacts = hash_artifacts(self.folder)
-            if touched := self.code.touched():
-                raise CodeChanged(f"{touched[0]} was edited during the run")
+            self.plan.check_untouched()
         entry = self._record(artifacts, failure=None, missed_claims=missed)
         _discard_work(self.folder, self.shards)
         return entry

@@ -81,7 +81,7 @@ def run_shard(plan: Plan, folder: StudyFolder, shard: Shard, workers: Workers, p
                     pq.write_table(table, partial, compression="lz4", use_dictionary=False, write_page_checksum=True)
             finished += len(chunk)
             progress(finished, total)
-        plan.check_code()
+        plan.check_untouched()
     except CodeChanged:
         shutil.rmtree(shard.place(plan, folder), ignore_errors=True)
         raise

@@ -47,7 +47,7 @@ def _on_cluster(address: str, plan: Plan, chunks: list[range]) -> Simulated:
         raise InputError('--scheduler needs Dask: install gazeproof with its "cluster" extra') from error
     with Client(address, set_as_default=False) as client:
         # Each task checks again, for workers that join later.
-        client.run(plan.check_code)
+        client.run(plan.load)
         try:
             yield from _as_finished(client.get_executor(pure=False), plan, chunks, CHUNKS_IN_FLIGHT)
         except KilledWorker as error:

@@ -1,0 +1,81 @@
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from gazeproof.evidence.claims import chance_of_passing, judge_claims
+from gazeproof.evidence.intervals import exact_interval
+from gazeproof.evidence.protocol import Protocol
+from gazeproof.evidence.records import Records
+
+
+def protocol_with(blocks, cells=1, **claim):
+    return Protocol(
+        module="a",
+        auditor="b",
+        seed=1,
+        blocks=blocks,
+        methods={"ours": {}},
+        cells={"all": {"factors": {"n": list(range(cells))}}},
+        claims={"claim": {"flag": "flag", "method": "ours", "measure": "value", **claim}},
+    )
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def judge(values, *, other=None, borderline=(), **claim):
+        size = len(values)
+        columns = {"cell": ["n=0"] * size, "block": range(size), "method": ["ours"] * size, "value": values}
+        columns |= {"status": ["refused" if value is None else "ok" for value in values], "other": other or values}
+        pq.write_table(pa.table(columns), tmp_path / "records.parquet")
+        return judge_claims(Records(tmp_path, protocol_with(size, **claim)), borderline)[0].cells[0]
+
+    return judge
+
+
+@given(st.integers(1, 5000), st.floats(0, 1))
+def test_exact_interval_matches_scipy(total, share):
+    count = round(share * total)
+    assert exact_interval(count, total) == pytest.approx(stats.binomtest(count, total).proportion_ci(), abs=1e-9)
+
+
+def test_exact_interval_matches_the_f5_article():
+    assert np.round(exact_interval(10, 120), 4).tolist() == [0.0407, 0.1479]
+
+
+def test_refusals_count_against_a_rate_at_each_end(judge):
+    cell = judge([True] * 880 + [False] * 70 + [None] * 50, kind="rate", nominal=0.9, tolerance=[0.85, 0.94])
+    assert (cell.lower, cell.upper) == (exact_interval(880, 1000)[0], exact_interval(930, 1000)[1])
+    assert cell.fault
+
+
+def test_a_borderline_record_decides_nothing(judge):
+    claim = {"kind": "mean", "tolerance": [0.8, None]}
+    assert not judge([True] * 8 + [False] * 2, **claim).fault
+    assert judge([True] * 8 + [False] * 2, borderline=[("n=0", 3, "ours", "value")], **claim).fault
+
+
+def test_a_mean_cannot_pass_by_refusing_hard_sources(judge):
+    assert "10 of 100 sources are unresolved" in judge([0.0] * 90 + [None] * 10, kind="mean", tolerance=[-1, 1]).fault
+
+
+def test_too_few_sources_fail_whatever_they_show(judge):
+    assert "too few sources" in judge([True] * 100, kind="mean", tolerance=[0.8, None], min_sources=500).fault
+
+
+def test_a_known_variance_interval_has_a_spread_of_one(judge):
+    errors = np.random.default_rng(1).normal(0, 2, 4000).tolist()
+    widths = [2 * 2 * stats.norm.ppf(0.95)] * 4000
+    cell = judge(widths, other=errors, kind="spread", error="other", nominal=0.9, tolerance=[None, 1.3])
+    assert cell.estimate == pytest.approx(1, abs=0.03)
+
+
+def test_the_chance_of_passing_matches_enumeration():
+    counts = np.arange(401)
+    lower, upper = np.transpose([exact_interval(count, 400) for count in counts])
+    one_cell = stats.binom.pmf(counts, 400, 0.9)[(lower >= 0.85) & (upper <= 0.95)].sum()
+    protocol = protocol_with(400, cells=3, kind="rate", nominal=0.9, tolerance=[0.85, 0.95])
+    assert chance_of_passing(protocol) == pytest.approx(one_cell**3)
