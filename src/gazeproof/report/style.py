@@ -23,7 +23,7 @@ INK, GREY, PALE = "#222222", "#767676", "#E4E4E4"
 
 _STYLE: Any = {
     "axes.edgecolor": GREY,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",

@@ -1,6 +1,6 @@
 """Numbers that stand for a lost sample, such as a pupil of 0 or -1. They must never be averaged in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from gazeproof.errors import InputError
 from gazeproof.tables.columns import shown
 
 _CUSTOMARY = np.array([0, -1, -9, -99, -999, -9999, -99999, -32768, 99, 999, 9999, 99999, 32767, 65535, 1e8])
+_SMALLEST_PILE = 5  # of a value that is not a customary code
+_WILD_RANGES = 500
 
 
 def as_codes(codes: float | Sequence[float] | None, option: str = "missing") -> list[float]:
@@ -25,39 +27,79 @@ def without_codes(values: np.ndarray, missing: Sequence[float]) -> np.ndarray:
 
 
 def refuse_undeclared_codes(
-    name: str, values: np.ndarray, *, not_missing: Sequence[float] = (), times: np.ndarray | None = None
+    name: str,
+    values: np.ndarray,
+    *,
+    missing: Sequence[float] = (),
+    not_missing: Sequence[float] = (),
+    times: np.ndarray | None = None,
 ) -> None:
-    """Refuse a pile of one value that stands apart from the rest. Declared codes are NaN by now."""
+    """Refuse a pile of one value that stands apart from the rest, or a wild value. The `missing` are NaN by now."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if distinct.size < 3 and not (distinct.size == 2 and distinct[0] < -1):
         return
+    piles = [
+        each
+        for each in _piles(distinct, counts)
+        if distinct[each] not in not_missing and not (times is not None and _anchors(distinct[each], values, times))
+    ]
+    wild = _wild(distinct, counts)
+    if np.isin(distinct[wild], not_missing).any():
+        wild = []
+    if len(wild) > 5:
+        low, high = _central_range(distinct, counts)
+        raise InputError(
+            f"Column {shown(name)} lies mostly between {low:.4g} and {high:.4g}, but has {len(wild):,} values as far "
+            f"off as {_written(distinct[wild[:1]])}. Correct them or leave them out with --where; if they are "
+            f"measurements, add --not-missing={_written(distinct[wild[:1]])}."
+        )
+    if found := sorted({*piles, *wild}, key=lambda each: -counts[each]):
+        shares = " and ".join(
+            f"{_written([distinct[each]])} in {100 * counts[each] / counts.sum():.3g}% of its values" for each in found
+        )
+        codes = _written([*missing, *distinct[found]])
+        raise InputError(
+            f"Column {shown(name)} has {shares}, apart from all the others, as a tracker marks a lost sample. "
+            f"To leave them out, use --missing={codes} (missing=[{codes}] in Python); if they are measurements, "
+            f"--not-missing={_written([*not_missing, *distinct[found]])}."
+        )
+
+
+def _written(codes: Iterable[float]) -> str:
+    return ",".join(repr(float(code) + 0.0).removesuffix(".0") for code in codes)
+
+
+def _central_range(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    cumulative = np.cumsum(counts)
+    return distinct[np.searchsorted(cumulative, np.array([0.01, 0.99]) * cumulative[-1])]
+
+
+def _wild(distinct: np.ndarray, counts: np.ndarray) -> list[int]:
+    """Corrupt samples, such as a pupil of -6e14, the farthest first."""
+    low, high = _central_range(distinct, counts)
+    distance = np.maximum(low - distinct, distinct - high)
+    wild = np.flatnonzero((distance > _WILD_RANGES * (high - low)) & (high > low))
+    return wild[np.argsort(-distance[wild])].tolist()
+
+
+def _anchors(code: float, values: np.ndarray, times: np.ndarray) -> bool:
+    """Curves that are all 0 at time 0, say, make a pile that is data."""
+    at = np.unique(times[values == code])
+    there = values[(times == at[0]) & ~np.isnan(values)]
+    return bool(at.size == 1 and there.size > 2 and (there == code).all())
+
+
+def _piles(distinct: np.ndarray, counts: np.ndarray) -> Iterator[int]:
     customary = np.isin(distinct, _CUSTOMARY)
-    suspects = {0, distinct.size - 1, int(counts.argmax()), *np.flatnonzero(customary).tolist()}
-    found = []
-    for suspect in sorted(suspects):
-        code = distinct[suspect]
+    for suspect in {0, distinct.size - 1, int(counts.argmax()), *np.flatnonzero(customary).tolist()}:
+        if counts[suspect] < _SMALLEST_PILE and not customary[suspect]:
+            continue
         others = ~(customary & (distinct != 0))
         others[suspect] = False
-        if code in not_missing or not others.any():
-            continue
-        if not _stands_apart(code, counts[suspect], distinct[others], counts[others], customary[suspect]):
-            continue
-        # Curves that are anchored, all 0 at time 0 say, make a pile that is data.
-        if times is not None:
-            at = np.unique(times[values == code])
-            if at.size == 1 and not (np.abs(values[times == at[0]] - code) > 0).any():
-                continue
-        found.append(suspect)
-    if found:
-        codes = ",".join(f"{distinct[each]:.10g}" for each in found)
-        piles = " and ".join(
-            f"{distinct[each]:.10g} in {100 * counts[each] / counts.sum():.3g}% of its values" for each in found
-        )
-        raise InputError(
-            f"Column {shown(name)} has {piles}, apart from all the others, which looks like a code for a lost sample. "
-            f"If it is, add --missing={codes} (missing=[{codes}] in Python); if it is a measurement, "
-            f"--not-missing={codes}."
-        )
+        if others.any() and _stands_apart(
+            distinct[suspect], counts[suspect], distinct[others], counts[others], customary[suspect]
+        ):
+            yield suspect
 
 
 def _stands_apart(code: float, count: int, others: np.ndarray, counts: np.ndarray, customary: bool) -> bool:
@@ -68,10 +110,9 @@ def _stands_apart(code: float, count: int, others: np.ndarray, counts: np.ndarra
             return True
     if others[0] >= 0 and max(others[-1], code) == 100 and code >= 0:  # a percentage
         return False
-    cumulative = np.cumsum(counts)
-    low, high = others[np.searchsorted(cumulative, np.array([0.01, 0.99]) * cumulative[-1])]
+    low, high = _central_range(others, counts)
     # Gaze at 0 lies at the edge of the screen, not far from it, but no real position is that popular.
-    if customary and others.size > 100 and count > max(0.01 * cumulative[-1], 20 * counts.max()):
+    if customary and others.size > 100 and count > max(0.01 * counts.sum(), 20 * counts.max()):
         return True
     gap = max(low - code, code - high)
     resolution = np.median(np.diff(others)) if others.size > 1 else 0
@@ -79,4 +120,4 @@ def _stands_apart(code: float, count: int, others: np.ndarray, counts: np.ndarra
         return False
     if customary:
         return bool(gap > 0.05 * (high - low))
-    return bool(count >= max(5, 0.001 * cumulative[-1]) and gap > high - low)
+    return bool(count >= 0.001 * counts.sum() and gap > high - low)

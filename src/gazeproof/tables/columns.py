@@ -12,13 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazeproof.errors import InputError
-
-MISSING_MARKS = ("", ".", "-", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "#null!", "-1.#ind")
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
-
-
-def _grouped(mark: str, decimals: str = "") -> str:
-    return rf"^[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+{decimals}$"
+from gazeproof.tables.numerals import MISSING_MARKS, NUMBER, parse_numbers
 
 
 def shown(text: object) -> str:
@@ -66,6 +60,9 @@ class Labels:
     codes: np.ndarray
     names: tuple[str, ...]
 
+    def names_in(self, rows: np.ndarray) -> tuple[str, ...]:
+        return tuple(self.names[code] for code in np.flatnonzero(np.bincount(self.codes[rows] + 1)[1:]))
+
 
 @dataclass(frozen=True)
 class Column:
@@ -108,7 +105,7 @@ class Column:
         absent = MISSING_MARKS if marks_are_missing else ("",)
         names = sorted({text for text in texts if text.lower() not in absent}, key=_natural_order)
         position = {name: code for code, name in enumerate(names)}
-        codes = np.array([position.get(text, -1) for text in texts], dtype=np.int32)
+        codes = np.array([position.get(text, -1) for text in texts], dtype=np.min_scalar_type(-len(names) - 2))
         return Labels(self.per_row(codes[encoded.indices.to_numpy()]), tuple(names))
 
     def has(self, pattern: str) -> bool:
@@ -117,8 +114,8 @@ class Column:
 
     def blank(self) -> np.ndarray:
         if self.is_text:
-            return self.per_row(_flags(pc.equal(pc.utf8_trim_whitespace(self.cells.fill_null("")), "")))
-        return self.per_row(_flags(pc.is_null(self.cells, nan_is_null=True)))
+            return self.per_row(_numpy(pc.match_substring_regex(self.cells, r"^\s*$").fill_null(True)))
+        return self.per_row(_numpy(pc.is_null(self.cells, nan_is_null=True)))
 
     def per_row(self, per_cell: np.ndarray) -> np.ndarray:
         return per_cell.copy() if self.index is None else per_cell[self.index]
@@ -126,58 +123,22 @@ class Column:
     @cached_property
     def _parsed(self) -> tuple[np.ndarray, np.ndarray]:
         """The number in each cell, and which cells are neither a finite number nor missing."""
-        cells, unreadable = self.cells, np.zeros(len(self.cells), dtype=bool)
-        if pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type):
-            ticks_per_ms = {"s": 1e-3, "ms": 1.0, "us": 1e3, "ns": 1e6}[cells.type.unit]
-            cells = pc.divide(cells.cast(pa.int64()).cast(pa.float64(), safe=False), ticks_per_ms)
-        elif self.is_text:
-            cells, unreadable = self._plain_digits()
-        try:
-            values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        except pa.ArrowNotImplementedError:
-            return np.full(len(cells), np.nan), _flags(cells.is_valid())
+        cells = self.cells
+        if self.is_text:
+            values, unreadable = parse_numbers(cells, self.name, decimal_comma=self.decimal_comma)
+        else:
+            if pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type):
+                ticks_per_ms = {"s": 1e-3, "ms": 1.0, "us": 1e3, "ns": 1e6}[cells.type.unit]
+                cells = pc.divide(cells.cast(pa.int64()).cast(pa.float64(), safe=False), ticks_per_ms)
+            try:
+                values, unreadable = _numpy(cells.cast(pa.float64(), safe=False)), np.zeros(len(cells), dtype=bool)
+            except pa.ArrowNotImplementedError:
+                return np.full(len(cells), np.nan), _numpy(cells.is_valid())
         infinite = np.isinf(values)
         return (np.where(infinite, np.nan, values) if infinite.any() else values), unreadable | infinite
 
-    def _plain_digits(self) -> tuple[pa.Array, np.ndarray]:
-        text = pc.ascii_lower(pc.utf8_trim_whitespace(self.cells.fill_null("")))
-        plain = pc.match_substring_regex(text, _NUMBER)
-        missing = pc.is_in(text, pa.array(MISSING_MARKS, text.type))
-        if self.decimal_comma or not pc.all(pc.or_(plain, missing)).as_py():
-            for written, meant in (("−", "-"), ("^true$", "1"), ("^false$", "0")):
-                text = pc.replace_substring_regex(text, written, meant)
-            text = self._with_decimal_point(text)
-            plain = pc.match_substring_regex(text, _NUMBER)
-        return pc.if_else(plain, text, None), ~_flags(pc.or_(plain, missing))
 
-    def _with_decimal_point(self, text: pa.Array) -> pa.Array:
-        """Settle from the whole column whether commas and points mark decimals or thousands."""
-
-        def having(pattern: str) -> pa.Array:
-            return pc.match_substring_regex(text, pattern)
-
-        def without(marks: str, where: pa.Array) -> pa.Array:
-            return pc.if_else(where, pc.replace_substring_regex(text, f"[{marks}]", ""), text)
-
-        spaces = " '’\u00a0\u202f"
-        text = without(spaces, having(_grouped(spaces, r"([.,]\d+)?")))
-        comma_either, point_either = having(_grouped(",")), having(_grouped("."))
-        comma = pc.any(pc.and_not(having(r"^[+-]?[\d.]*,\d+(e[+-]?\d+)?$"), comma_either)).as_py()
-        point = pc.any(pc.and_not(having(r"^[+-]?[\d,]*\.\d+(e[+-]?\d+)?$"), point_either)).as_py()
-        if point and not comma:
-            return without(",", having(_grouped(",", r"(\.\d+)?")))
-        if comma and not point:
-            return pc.replace_substring(without(".", having(_grouped(".", r"(,\d+)?"))), ",", ".")
-        either = text.filter(point_either if self.decimal_comma and not point else comma_either)
-        if len(either) and not (comma and point):
-            raise InputError(
-                f"In column {shown(self.name)}, {shown(either[0].as_py())} could have a decimal mark or a thousands "
-                "separator. Save the table with decimal points and no thousands separators."
-            )
-        return pc.replace_substring(text, ",", ".")
-
-
-def _flags(array: pa.Array) -> np.ndarray:
+def _numpy(array: pa.Array) -> np.ndarray:
     return array.to_numpy(zero_copy_only=False)
 
 
@@ -190,5 +151,5 @@ def _as_text(cell: object, null_label: str | None) -> str:
 
 
 def _natural_order(text: str) -> tuple[float, list[str], str]:
-    number = float(text) if re.match(_NUMBER, text, re.IGNORECASE | re.ASCII) else np.inf
+    number = float(text) if re.match(NUMBER, text, re.IGNORECASE | re.ASCII) else np.inf
     return number, [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", text.casefold())], text

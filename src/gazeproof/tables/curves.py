@@ -27,6 +27,7 @@ class Curves:
     grid: grids.Grid
     units: np.ndarray  # (trials,) positions in unit_names
     unit_names: tuple[str, ...]
+    units_read: tuple[str, ...]  # every unit with labelled rows that passed `where`, even if none of its trials is left
     keys: pd.DataFrame  # per trial, the text of the columns that identify it
     covariates: pd.DataFrame  # per trial, floats or categories, under the table's own names
     carried: tuple[np.ndarray, ...]  # (trials, times) for each `carry` column
@@ -82,7 +83,12 @@ def read_curves(
     keys = {}
     for name in found(identifying, covariates):
         keys[name] = table[name].labels(marks_are_missing=name not in found(unit, trial))
+        if name in found(unit) and np.mean(keys[name].codes[tally.kept] < 0) > 0.5:
+            raise InputError(
+                f"Column {shown(name)} is empty in most rows. Fill it in on every row, with no merged cells."
+            )
         tally.leave_out(keys[name].codes < 0, f"with no {name}")
+    units_read = ("all",) if unit is None else keys[table.find(unit)].names_in(tally.kept)
     trials = keyed.number_trials(keys, table.rows)
     times = _trial_times(trials, times, tally.kept, identifying, bin, window, from_trial_start)
 
@@ -97,10 +103,12 @@ def read_curves(
         raise InputError(f"No sample lies in --baseline: {_time_range(times, tally)}.")
     tally.leave_out(~in_window & ~in_baseline, "outside the window")
 
-    samples = [without_codes(table[name].numbers(tally.kept), as_codes(missing)) for name in channels]
+    missing, not_missing = as_codes(missing), as_codes(not_missing, "not-missing")
+    samples = [without_codes(table[name].numbers(tally.kept), missing) for name in channels]
     for name, sample in zip(channels, samples, strict=True):
-        genuine = as_codes(not_missing, "not-missing")
-        refuse_undeclared_codes(name, sample[tally.kept], not_missing=genuine, times=times[tally.kept])
+        refuse_undeclared_codes(
+            name, sample[tally.kept], missing=missing, not_missing=not_missing, times=times[tally.kept]
+        )
     count, without_baseline = trials.example_row.size, 0
     if baseline is not None:
         rows = tally.kept & in_baseline
@@ -125,19 +133,24 @@ def read_curves(
             f"{chosen.size:,} trials × {len(channels)} channel(s) × {grid.size:,} times is more than the limit of "
             f"{MAX_CELLS:,} values. Use a wider --bin or a shorter --window."
         )
-    cells = curve_of_row.astype(np.int64) * grid.size + points
+    cells = curve_of_row * np.int32(grid.size) + points
+    del times, curve_of_row, points
 
     def gridded(sample: np.ndarray) -> np.ndarray:
         return _means(cells, sample[rows], size).reshape(chosen.size, grid.size)
 
+    values = np.empty((chosen.size, len(channels), grid.size))
+    for channel in range(len(channels)):
+        values[:, channel] = gridded(samples.pop(0))
     names = pd.DataFrame({name: trials.key_values(name)[chosen] for name in keys}, index=range(chosen.size))
     units = names[table.find(unit)].cat.remove_unused_categories().cat if unit is not None else None
     return Curves(
-        values=np.stack([gridded(sample) for sample in samples], axis=1),
+        values=values,
         channels=tuple(channels),
         grid=grids.Grid(grid, bin, from_trial_start),
         units=np.zeros(chosen.size, dtype=np.intp) if units is None else units.codes.to_numpy(dtype=np.intp),
         unit_names=("all",) if units is None else tuple(units.categories),
+        units_read=units_read,
         keys=names,
         covariates=pd.DataFrame(
             {name: keyed.covariate_values(table[name], trials, chosen) for name in found(order, covariates)},
@@ -195,7 +208,8 @@ def _means(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     seen = ~np.isnan(values)
     groups = groups[seen]
     with np.errstate(invalid="ignore"):
-        return np.bincount(groups, values[seen], count) / np.bincount(groups, minlength=count)
+        totals = np.bincount(groups, values[seen], count).astype(float, copy=False)
+        return np.divide(totals, np.bincount(groups, minlength=count), out=totals)
 
 
 def _time_range(times: np.ndarray, tally: RowTally) -> str:

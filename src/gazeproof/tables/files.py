@@ -1,7 +1,5 @@
-"""Files and DataFrames as named columns. Libraries decode, find the dialect and parse; this finds the header."""
+"""Files and DataFrames as named columns. The header may stand below a title."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,13 +11,11 @@ import pyarrow as pa
 
 from gazeproof.errors import InputError
 from gazeproof.tables.columns import Column, shown
+from gazeproof.tables.delimited import HEAD_LINES, DelimitedText
 
 MAX_ROWS = 50_000_000
 MAX_FILE_BYTES = 16 * 2**30
 NULL_LABELS = "gazeproof_null_labels"  # key in DataFrame.attrs
-_HEAD_BYTES = 4 * 2**20
-_HEAD_LINES = 200
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,9 @@ def _workbook_source(path: Path) -> Source:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+            }
     except CalamineError as error:
         raise InputError(f"{path.name} cannot be read as a workbook: {error}") from error
     # A sheet of notes is no rival to the data; a second sheet of similar size is.
@@ -82,81 +80,48 @@ def _workbook_source(path: Path) -> Source:
         listed = ", ".join(shown(name) for name in sheets if size[name])
         raise InputError(f"{path.name} has data on several sheets ({listed}). Save the one to analyse by itself.")
     rows = sheets[tables[0]] if tables else []
-    header = _header_position([[str(cell) for cell in row] for row in rows[:_HEAD_LINES]], path)
 
     def text(cell: object) -> str:
         return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
-    names = [text(cell).strip() for cell in rows[header]]
+    head = [[text(cell) for cell in row] for row in rows[:HEAD_LINES]]
+    header = _header_position(head, path)
+    names = [name.strip() for name in head[header]]
+    decimal_comma = _writes_decimal_commas(head[header + 1 :])
 
     def column(position: int) -> Column:
-        return _column(names[position], pa.array([text(row[position]) for row in rows[header + 1 :]], pa.string()))
+        cells = [row[position] for row in rows[header + 1 :]]
+        typed_as_text = not any(isinstance(cell, float) and not cell.is_integer() for cell in cells)
+        texts = pa.array(map(text, cells), pa.string())
+        return _column(names[position], texts, decimal_comma=decimal_comma and typed_as_text)
 
     return Source(names, lambda positions: [column(position) for position in positions])
 
 
 def _text_source(path: Path) -> Source:
-    import charset_normalizer
-    import pyarrow.csv
-    from clevercsv import Detector
-
-    def opened() -> pa.NativeFile:
-        return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else "detect")
-
-    with opened() as stream:
-        head = stream.read(_HEAD_BYTES)
-    while len(head) > _HEAD_BYTES - 1000 and head[-1] > 127:  # do not end inside a character
-        head = head[:-4]
-    decoded = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if decoded is None or "\0" in str(decoded)[:1000]:
-        raise InputError(f"{path.name} is not delimited text, Parquet (.parquet) or a workbook (.xlsx).")
-    lines = io.StringIO(str(decoded)[:500_000].lstrip("\ufeff"), newline=None).readlines()[:_HEAD_LINES]
-    filled = [line for line in lines if line.strip()]
-    dialect = Detector().detect("".join(filled[:10] + filled[10:][-30:]), delimiters=list(",;\t| "))
-    delimiter = (dialect and dialect.delimiter) or ","
-    rows = [next(csv.reader([line[:100_000]], delimiter=delimiter), []) for line in lines]
-    header = _header_position(rows, path)
-    names = [name.strip() for name in rows[header]]
-    cells = [cell.strip() for row in rows[header + 1 :] for cell in row]
-    commas, points = (any(re.fullmatch(rf"-?\d+[{mark}](\d\d?|\d{{4,}})", cell) for cell in cells) for mark in ",.")
-    decimal_comma = not points and (commas or (delimiter == ";" and not any("." in cell[1:] for cell in cells)))
+    text = DelimitedText(path)
+    header = _header_position(text.head, path)
+    names = [name.strip() for name in text.head[header]]
+    decimal_comma = _writes_decimal_commas(text.head[header + 1 :], text.delimiter)
 
     def read(positions: list[int]) -> list[Column]:
-        wanted = [str(position) for position in positions]
-        ragged: list[str] = []
-
-        def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
-            if not row.text.strip(delimiter + " \t\x1a"):
-                return "skip"
-            ragged.append(f"the line {shown(row.text)} has {row.actual_columns} cells, but the header has {len(names)}")
-            return "error"
-
-        options = (
-            pyarrow.csv.ReadOptions(
-                skip_rows=header + 1,
-                column_names=[str(position) for position in range(len(names))],
-                encoding="utf8" if decoded.encoding in ("ascii", "utf_8") else decoded.encoding,
-                block_size=4 * 2**20,
-                use_threads=False,
-            ),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=on_ragged_row),
-            pyarrow.csv.ConvertOptions(
-                include_columns=wanted, column_types=dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string()))
-            ),
-        )
         batches, count = [], 0
-        try:
-            with opened() as stream:
-                for batch in pyarrow.csv.open_csv(stream, *options):
-                    batches.append(batch)
-                    _check_rows(count := count + batch.num_rows)
-        except pa.ArrowInvalid as error:
-            cause = ragged[0] if ragged else "its text is not all UTF-8" if "UTF8" in str(error) else str(error)
-            raise InputError(f"{path.name} cannot be read: {cause}.") from error
+        for batch in text.batches(header, positions):
+            batches.append(batch)
+            _check_rows(count := count + batch.num_rows)
         table = pa.Table.from_batches(batches)
         return [_column(names[each], table[str(each)], decimal_comma=decimal_comma) for each in positions]
 
     return Source(names, read)
+
+
+def _writes_decimal_commas(rows: Sequence[Sequence[str]], delimiter: str = "") -> bool:
+    """Evidence from all columns, for one in which every number could be read either way, as 1,250 can."""
+    cells = [cell.strip() for row in rows for cell in row]
+    commas, points = (any(re.fullmatch(rf"-?\d+[{mark}](\d\d?|\d{{4,}})", cell) for cell in cells) for mark in ",.")
+    return not points and (
+        commas or (delimiter == ";" and not any(re.fullmatch(r"-?\d+\.\d+", cell) for cell in cells))
+    )
 
 
 def _header_position(rows: Sequence[Sequence[str]], path: Path) -> int:
@@ -166,7 +131,7 @@ def _header_position(rows: Sequence[Sequence[str]], path: Path) -> int:
         raise InputError(f"{path.name} has no rows of data under a header.")
     width = np.median([len(row) for row, count in zip(rows, filled, strict=True) if count][-50:])
     fullest = max(count for row, count in zip(rows, filled, strict=True) if len(row) <= width)
-    candidates = []
+    candidates: list[int] = []
     for position, row in enumerate(rows):
         if len(row) <= width + 1 and filled[position] > fullest / 2:
             if candidates and any(re.fullmatch(r"[-+]?\d[\d.,]*", cell.strip()) for cell in row):
@@ -183,12 +148,13 @@ def _column(
         return Column(name, pa.concat_arrays(chunks or [pa.array([], cells.type)]), None, decimal_comma, null_label)
     # The chunks' dictionaries are laid end to end, with one null after them: merging them costs more than it saves.
     starts = np.cumsum([0] + [len(chunk.dictionary) for chunk in chunks]).tolist()
+    smallest = np.min_scalar_type(starts[-1])
     index = [
-        chunk.indices.cast(pa.int32()).fill_null(starts[-1] - start).to_numpy() + start
+        (chunk.indices.cast(pa.int32()).fill_null(starts[-1] - start).to_numpy() + start).astype(smallest)
         for chunk, start in zip(chunks, starts, strict=False)
     ]
     distinct = pa.concat_arrays([*(chunk.dictionary for chunk in chunks), pa.nulls(1, cells.type.value_type)])
-    return Column(name, distinct, np.concatenate([np.empty(0, np.int32), *index]), decimal_comma, null_label)
+    return Column(name, distinct, np.concatenate([np.empty(0, smallest), *index]), decimal_comma, null_label)
 
 
 def _check_rows(count: int) -> None:

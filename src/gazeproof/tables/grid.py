@@ -57,20 +57,24 @@ def refuse_restarts(trials: np.ndarray, times: np.ndarray, describe: Callable[[i
     restart = back
     if back.any():
         # Rows that merely are out of order hold no time twice. Jittered recordings never do, but there time
-        # runs forward nearly always.
+        # runs forward nearly always, and then falls most of the way back.
         distinct = np.append(True, ~repeated)
         order = np.lexsort((times[distinct], trials[distinct]))
         sorted_trials, sorted_times = trials[distinct][order], times[distinct][order]
         twice = sorted_trials[1:][(np.diff(sorted_trials) == 0) & (np.diff(sorted_times) == 0)]
         if twice.size:
             restart = back & (trials[1:] == twice[0])
-        elif not binned or back.sum() > 0.3 * within.sum():
+        elif back.sum() > 0.3 * within.sum():
             restart = np.zeros_like(back)
+        else:
+            first, last = extremes(trials, times, trials[-1] + 1)
+            restart = back & (steps < -0.5 * (last - first)[trials[1:]])
     if restart.any():
         at = int(restart.argmax())
         raise InputError(
             f"Time restarts within {describe(trials[at])}: {times[at + 1]:.15g} follows {times[at]:.15g}. "
-            "Name every column that tells recordings apart in --trial, such as --trial session,trial."
+            "Name every column that tells recordings apart in --trial, such as --trial session,trial. "
+            "If this is one recording, sort its rows by time."
         )
     if repeated.any() and not binned:
         at = int(repeated.argmax())
@@ -113,12 +117,13 @@ def binned_points(times: np.ndarray, width: float, origin: float) -> tuple[np.nd
 def shared_points(trials: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The times that the trials share, and each sample's place among them."""
     grid = np.unique(times)
-    points = np.searchsorted(grid, times)
-    places = np.sort(trials.astype(np.int64) * grid.size + points)
-    within = np.diff(places // grid.size) == 0
+    points = np.searchsorted(grid, times).astype(np.int32)
+    order = np.argsort(trials.astype(np.int64) * grid.size + points, kind="stable")
+    within, ordered = np.diff(trials[order]) == 0, points[order]
+    del order
     if within.any():
-        ordered = places % grid.size
-        step = np.median(np.diff(grid[ordered])[within])
+        sampled = np.flatnonzero(within)[:: 1 + within.size // 1_000_000]
+        step = np.median(grid[ordered[sampled + 1]] - grid[ordered[sampled]])
         # Two grid times much closer than a sampling step, and never both in one trial, come from two grids.
         in_one_trial = np.zeros(grid.size, dtype=bool)
         in_one_trial[ordered[:-1][within & (np.diff(ordered) == 1)]] = True

@@ -66,7 +66,7 @@ class Model:
         for position, contrast, level in re.findall(r"v(\d+)(?:\[(T\.)?(\d+)\])?", coefficient):
             term.add(int(position))
             column, names = self.variables[int(position)].column, levels[int(position)]
-            versus = f" − {names[0]}" if contrast else ""
+            versus = f" - {names[0]}" if contrast else ""
             parts.append(f"{column}: {names[int(level)]}{versus}" if level else column)
         # Under an interaction, a lower term is the effect where the other variables are at their reference.
         held = []
@@ -112,7 +112,7 @@ def parse_model(text: str, table: Table) -> Model:
         formula = Formula(re.sub(r"v(\d+)", lambda found: f"v{variables.index(named[int(found[1])])}", skeleton))
     except FormulaicError:
         raise unreadable from None
-    terms = [[factor.expr for factor in term.factors] for term in formula]  # type: ignore[attr-defined]
+    terms = [[factor.expr for factor in term.factors] for term in formula]
     if ["1"] not in terms:
         raise InputError("--model needs its intercept: remove the - 1.")
     products = (tuple(int(name[1:]) for name in term if name != "1") for term in terms)

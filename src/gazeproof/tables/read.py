@@ -62,13 +62,15 @@ class Table:
         digest = hashlib.sha256()
         for column in sorted(self._columns.values(), key=lambda column: column.name):
             digest.update(column.name.encode() + b"\0")
-            digest.update(column.per_row(pd.util.hash_pandas_object(column.cells.to_pandas(), index=False).to_numpy()))
+            cells = pd.util.hash_pandas_object(column.cells.to_pandas(), index=False).to_numpy()
+            digest.update(column.per_row(cells).data)
         return Origin(None, digest.hexdigest())
 
     def _load(self, positions: list[int]) -> list[Column]:
         if new := sorted(set(positions) - set(self._columns)):
             with self._reading():
                 self._columns.update(zip(new, self._source.read(new), strict=True))
+            pa.default_memory_pool().release_unused()
         return [self._columns[position] for position in positions]
 
     @contextmanager
@@ -103,11 +105,23 @@ def read_table(data: TableLike) -> pd.DataFrame:
     return frame
 
 
+def _loses_nothing_as_numbers(column: Column) -> bool:
+    try:
+        if not column.is_numeric() or column.has(r"^\s*(0\d|\d{16,}\s*$)"):
+            return False
+    except InputError:  # 1,250 could be either; an analysis that needs the column will say so
+        return False
+    if len(column.cells) > 10_000 or not column.has(r"\.[1-9]+0$"):
+        return True
+    names = set(column.labels().names)  # participants 1.1 and 1.10
+    return not any("." in name and f"{name}0" in names for name in names)
+
+
 def _natural_type(column: Column) -> tuple["np.ndarray | pd.Series", str | None]:
     """The column's values, and `NA` if that was how it marked the cells that are now NaN."""
     if not column.is_text:
         return (column.cells if column.index is None else column.cells.take(column.index)).to_pandas(), None
-    if column.is_numeric() and not column.has(r"^\s*(0\d|\d{16,}\s*$)"):
+    if _loses_nothing_as_numbers(column):
         numbers = column.numbers()
         if column.has("(?i)true|false") and np.isin(numbers, (0, 1)).all():
             return numbers.astype(bool), None

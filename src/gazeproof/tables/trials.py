@@ -60,7 +60,7 @@ def trial_starts(trials: Trials, times: np.ndarray, kept: np.ndarray) -> np.ndar
 
 
 def refuse_changes_within_trials(trials: Trials, kept: np.ndarray, times: np.ndarray, identifying: list[str]) -> None:
-    """Trial 1 of each condition is two curves, as time begins again. A column that changes while time runs on is not."""
+    """Trial 1 of each condition is two curves, as time begins again. A change while time runs on is not."""
     of_row = trials.of_row[kept]
     switches = np.flatnonzero(np.diff(of_row))
     before, after = trials.example_row[of_row[switches]], trials.example_row[of_row[switches + 1]]

@@ -1,0 +1,117 @@
+"""Simultaneous confidence bands on a user's table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gazeproof.api.bands_result import BandResult
+from gazeproof.api.output import random_generator
+from gazeproof.errors import InputError
+from gazeproof.methods.bands import estimate_bands
+from gazeproof.tables.curves import Curves, read_curves
+from gazeproof.tables.model import parse_model
+from gazeproof.tables.read import Table, TableLike
+
+
+@dataclass(frozen=True)
+class BandArrays:
+    """What `estimate_bands` takes. The points of `values` run through each channel's times in turn."""
+
+    values: np.ndarray
+    design: np.ndarray
+    units: np.ndarray
+    contrasts: np.ndarray
+    terms: tuple[str, ...]
+    curves: Curves
+
+
+def band_arrays(data: TableLike, *, model: str, **table_options: Any) -> BandArrays:
+    """A table as the estimator's arrays, with a contrast for each term. `table_options` go to `read_curves`."""
+    table = Table(data)
+    formula = parse_model(model, table)
+    curves = read_curves(table, covariates=formula.columns, **table_options)
+    values, covariates, units = curves.values.reshape(len(curves.values), -1), curves.covariates, curves.units
+    # A level that occurs only in wholly lost trials must not enter the design.
+    if not (has_data := ~np.isnan(values).all(axis=1)).all():
+        values, covariates, units = values[has_data], covariates[has_data], units[has_data]
+    design = formula.design(covariates)
+    tested = slice(1 if formula.terms else 0, None)
+    return BandArrays(values, design.matrix, units, np.eye(len(design.names))[tested], design.names[tested], curves)
+
+
+def fit_bands(
+    data: TableLike,
+    *,
+    value: str | Sequence[str],
+    time: str,
+    unit: str,
+    trial: str | Sequence[str] | None = None,
+    model: str = "1",
+    chance: float | None = None,
+    where: str | None = None,
+    missing: float | Sequence[float] | None = None,
+    not_missing: float | Sequence[float] | None = None,
+    bin: float | None = None,
+    window: Sequence[float] | None = None,
+    from_trial_start: bool = False,
+    baseline: Sequence[float] | None = None,
+    level: float = 0.95,
+    draws: int = 999,
+    seed: int = 1,
+) -> BandResult:
+    """When does each term of `model` affect the curves? The bands hold jointly over times, channels and terms.
+
+    data:     a path or a DataFrame, with one row per sample.
+    value:    the measured column, or several (channels).
+    time:     the column of sample times; `bin`, `window` and `baseline` are in its units.
+    unit:     the column of independent units, usually participants.
+    trial:    the columns that tell a unit's trials apart.
+    model:    such as "group * condition + age"; "1" gives the mean curve, compared with `chance` (0 if not given).
+    where:    a row filter, such as "correct == 1".
+    missing:  numbers that stand for a lost sample; `not_missing` names those that only look like it.
+    bin, window, from_trial_start: the time grid.
+    baseline: (start, end); each trial's mean there is subtracted.
+
+    Print the result for the finding in words; see also its `table`, `intervals`, `plot()` and `save(folder)`.
+    """
+    if unit is None:
+        raise InputError("Name the column of independent units, usually participants, in `unit`.")
+    if chance is not None and not (np.isfinite(chance) and str(model).strip("~ ") == "1" and baseline is None):
+        raise InputError("--chance is a number to compare the mean curve with. It needs --model 1 and no --baseline.")
+    rng = random_generator(seed)
+    options = {
+        "value": value,
+        "time": time,
+        "unit": unit,
+        "trial": trial,
+        "model": model,
+        "where": where,
+        "missing": missing,
+        "not_missing": not_missing,
+        "bin": bin,
+        "window": window,
+        "from_trial_start": from_trial_start,
+        "baseline": baseline,
+    }
+    arrays = band_arrays(data, **options)  # type: ignore[arg-type]
+    bands = estimate_bands(
+        arrays.values, arrays.design, arrays.units, arrays.contrasts, level=level, draws=draws, rng=rng
+    )
+    curves, terms = arrays.curves, arrays.terms
+    table = pd.MultiIndex.from_product([terms, curves.channels, curves.times], names=["term", "channel", "time"])
+    return BandResult(
+        table=table.to_frame(index=False).assign(
+            estimate=bands.estimate.ravel(),
+            lower=bands.lower.ravel(),
+            upper=bands.upper.ravel(),
+            units=np.tile(bands.units, len(terms)),
+            testable=bands.testable.ravel(),
+        ),
+        bands=bands,
+        arrays=arrays,
+        null_value=chance or 0.0,
+        settings={**options, "chance": chance, "level": level, "draws": draws, "seed": seed},
+    )

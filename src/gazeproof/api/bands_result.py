@@ -1,0 +1,177 @@
+"""A band as a table, in words, as a figure and as files."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from gazeproof.api.output import provenance, save_result, terminal_text
+from gazeproof.methods.bands_result import Bands
+from gazeproof.methods.bands_scope import outside_qualified_range
+from gazeproof.tables.account import RowAccount
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from gazeproof.api.bands import BandArrays
+
+_LISTED = 8  # items named in a sentence; the files hold them all
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class BandResult:
+    """`table` has term, channel, time, estimate, lower, upper, units and testable; `bands` is the estimator's own."""
+
+    table: pd.DataFrame
+    bands: Bands
+    arrays: "BandArrays"
+    null_value: float
+    settings: Mapping[str, Any]
+
+    @property
+    def account(self) -> RowAccount:
+        return self.arrays.curves.account
+
+    @property
+    def sha256(self) -> str:
+        return self.arrays.curves.origin.sha256
+
+    @cached_property
+    def intervals(self) -> pd.DataFrame:
+        """Each run of times over which the band lies wholly above or below the null value, with its largest effect."""
+        found = []
+        for (term, channel), curve in self.table.groupby(["term", "channel"], sort=False):
+            times, estimate = curve["time"].to_numpy(), curve["estimate"].to_numpy()
+            above, below = curve["lower"] > self.null_value, curve["upper"] < self.null_value
+            for run in sorted([*_runs(above), *_runs(below)], key=lambda run: run[0]):
+                peak = run[np.abs(estimate[run] - self.null_value).argmax()]
+                direction = "above" if estimate[peak] > self.null_value else "below"
+                found.append((term, channel, times[run[0]], times[run[-1]], direction, times[peak], estimate[peak]))
+        return pd.DataFrame(found, columns=["term", "channel", "start", "end", "direction", "peak_time", "peak"])
+
+    @property
+    def down_weighted(self) -> dict[str, float]:
+        """The units whose weight was cut because their predictors are extreme."""
+        names = self.arrays.curves.unit_names
+        weights = zip(self.bands.unit_codes, self.bands.weights, strict=True)
+        return {names[code]: float(weight) for code, weight in sorted(weights, key=lambda pair: pair[1]) if weight < 1}
+
+    @property
+    def outside_qualified_range(self) -> list[str]:
+        """How this design differs from those in the calibration study; empty if it lies among them."""
+        return list(outside_qualified_range(self.bands))
+
+    def summary(self) -> str:
+        curves, outside = self.arrays.curves, self.outside_qualified_range
+        lines = [
+            *self._findings(),
+            "",
+            f"The {100 * self.bands.level:g}% band holds at all tested times, channels and terms at once "
+            f"({len(self.bands.maxima):,} draws, seed {self.settings['seed']}). An effect may extend beyond "
+            "the times where it is found.",
+            f"Used: {len(self.bands.unit_codes):,} units ({self.settings['unit']}), "
+            f"{len(self.arrays.units):,} curves, {curves.grid}.",
+            *self._lost_units(),
+            self._weighting(),
+            f"Outside the range of designs in the calibration study: {'; '.join(outside)}."
+            if outside
+            else "This design lies inside the range of the calibration study.",
+            provenance(curves.origin, curves.account),
+        ]
+        return terminal_text("\n".join(lines))
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def plot(self) -> "Figure":
+        """The estimate and band of each term and channel, above the number of units at each time."""
+        from gazeproof.report.band_figure import band_figure
+
+        return band_figure(
+            self.table,
+            null_value=self.null_value,
+            level=self.bands.level,
+            time_label=str(self.settings["time"]),
+            unit_label=str(self.settings["unit"]),
+        )
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write table.csv, figure.png and result.json."""
+        findings = {
+            "summary": self.summary().splitlines(),
+            "intervals": self.intervals,
+            "units": len(self.bands.unit_codes),
+            "curves": len(self.arrays.units),
+            "critical_value": self.bands.critical,
+            "down_weighted": self.down_weighted,
+            "outside_qualified_range": self.outside_qualified_range,
+        }
+        return save_result(
+            folder,
+            method="bands",
+            table=self.table,
+            figure=self.plot(),
+            settings=self.settings,
+            findings=findings,
+            origin=self.arrays.curves.origin,
+            account=self.account,
+        )
+
+    def _findings(self) -> Iterator[str]:
+        null = f"{self.null_value:g}" if self.settings["chance"] is None else f"chance ({self.null_value:g})"
+        for (term, channel), curve in self.table.groupby(["term", "channel"], sort=False):
+            yield f"{channel}, {'slope on ' if term in self.arrays.curves.covariates else ''}{term}"
+            found = self.intervals[(self.intervals["term"] == term) & (self.intervals["channel"] == channel)]
+            for run in found.head(_LISTED).itertuples():
+                yield (
+                    f"  is {run.direction} {null} {_stretch(run.start, run.end)}, "
+                    f"reaching {run.peak:.4g} at {run.peak_time:.10g}."
+                )
+            if len(found) > _LISTED:
+                yield f"  differs from {null} in {len(found) - _LISTED:,} more stretches, listed in the result."
+            if found.empty and curve["testable"].any():
+                yield (
+                    f"  is not found to differ from {null} at any time. The band leaves room for values from "
+                    f"{curve['lower'].min():.4g} to {curve['upper'].max():.4g}."
+                )
+            times = curve["time"].to_numpy()
+            if untestable := [_stretch(times[run[0]], times[run[-1]]) for run in _runs(~curve["testable"])]:
+                yield f"  is untestable {_listed(untestable)}: too few units there, or no variation between them."
+
+    def _lost_units(self) -> list[str]:
+        curves = self.arrays.curves
+        used = {curves.unit_names[code] for code in self.bands.unit_codes}
+        lost = [name for name in curves.units_read if name not in used]
+        return [f"Units with no usable data: {_listed(lost)}."] if lost else []
+
+    def _weighting(self) -> str:
+        arrays = self.arrays
+        cells, trials = np.unique(np.column_stack([arrays.units, arrays.design]), axis=0, return_counts=True)
+        sentences = ["Weighting: every unit counts equally."]
+        if trials.max() > 1:
+            counts = f"{trials.min()}" if np.ptp(trials) == 0 else f"{trials.min()} to {trials.max()}"
+            sentences = [f"Weighting: a unit's trials in one condition ({counts}) are averaged; units count equally."]
+        if repeated := np.count_nonzero(np.unique(cells[:, 0], return_counts=True)[1] > 1):
+            sentences.append(f"The model varies within {repeated:,} of the units, and is compared within them.")
+        if cut := [f"{name} ({weight:.2g})" for name, weight in self.down_weighted.items()]:
+            sentences.append(f"Down-weighted so that no unit dominates: {_listed(cut)}.")
+        return " ".join(sentences)
+
+
+def _runs(flags: pd.Series) -> list[np.ndarray]:
+    """The positions in each run of true values."""
+    positions = np.flatnonzero(flags)
+    return np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1) if positions.size else []
+
+
+def _stretch(start: float, end: float) -> str:
+    return f"at {start:.10g}" if start == end else f"from {start:.10g} to {end:.10g}"
+
+
+def _listed(items: list[str]) -> str:
+    return ", ".join(items[:_LISTED]) + (f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else "")

@@ -1,0 +1,19 @@
+"""A small experiment whose curves are known, for tests of the table layer and of the methods that read tables."""
+
+import numpy as np
+import pandas as pd
+
+COLUMNS = {"value": "pupil", "time": "time", "unit": "participant", "trial": "trial"}
+TIMES = np.arange(0, 1250, 250)
+
+
+def experiment(participants=8, conditions=("easy", "hard", "easy", "hard"), effect=0.5, seed=0):
+    """Rows are in the order that `read_curves` gives, so `pupil` reshapes to its values. `hard` gains from time 500."""
+    rng = np.random.default_rng(seed)
+    keys = [[f"P{number}" for number in range(1, participants + 1)], range(1, len(conditions) + 1), TIMES]
+    frame = pd.MultiIndex.from_product(keys, names=["participant", "trial", "time"]).to_frame(index=False)
+    frame["condition"] = np.array(conditions)[frame["trial"] - 1]
+    resting = np.repeat(rng.uniform(3, 5, participants), len(frame) // participants)
+    gain = effect * (frame["condition"] == "hard") * (frame["time"] >= 500)
+    frame["pupil"] = (resting + gain + rng.normal(0, 0.05, len(frame))).round(3)
+    return frame
