@@ -1,0 +1,48 @@
+"""The reviewer's page: the gate's verdict and the evidence behind it. It reads, and decides nothing itself."""
+
+from pathlib import Path
+
+from gazeproof.evidence.claims import describe_tolerance
+from gazeproof.evidence.files import write_whole
+from gazeproof.evidence.gate import decide
+from gazeproof.evidence.gather import gather
+from gazeproof.evidence.project import INFERENCE_FLAG, RELEASE_FLAG, Project
+from gazeproof.report.generic_figures import describe_quantity
+from gazeproof.report.markup import render
+from gazeproof.report.section import Section, build_section
+
+
+def _write_figures(folder: Path, figures: dict[str, bytes]) -> None:
+    for name, svg in figures.items():
+        write_whole(folder / name, svg)
+    for path in folder.glob("*.svg"):
+        if path.name not in figures:
+            path.unlink()
+
+
+def write_report(project: Project) -> Path:
+    """Write results/report.html, and each of its figures under results/figures/."""
+    evidence = gather(project)
+    verdict, ledger = decide(evidence), evidence.ledger.ledger
+    sections: list[Section] = []
+    for name, study in evidence.studies.items():
+        sections.append(build_section(study, verdict.studies[name], ledger, project.folder(name), sections))
+    page = render(
+        "report.html",
+        verdict=verdict,
+        sections=sections,
+        ledger=evidence.ledger,
+        policy=evidence.policy,
+        claiming={flag: project.studies_claiming(flag) for flag in verdict.flags},
+        derived={
+            INFERENCE_FLAG: "every flag that the policy requires",
+            RELEASE_FLAG: "that, and every study that the policy asks to reproduce",
+        },
+        describe_quantity=describe_quantity,
+        describe_tolerance=describe_tolerance,
+    )
+    figures = {figure.file_name: figure.svg for section in sections for figure in section.figures}
+    _write_figures(project.results / "figures", figures)
+    path = project.results / "report.html"
+    write_whole(path, page.encode())
+    return path

@@ -1,0 +1,167 @@
+"""One study's records as rows and panels. Every number comes from the functions that the gate itself uses."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gazeproof.evidence.claims import CellResult, _judge_cell
+from gazeproof.evidence.gather import StudyEvidence
+from gazeproof.evidence.protocol import Cell, Claim, Level, Protocol
+from gazeproof.evidence.records import Records
+from gazeproof.evidence.summary import summarise_one
+from gazeproof.report.chart import Chart, Mark, Panel, Row
+
+
+def _level_name(factor: str, level: Level) -> str:
+    """A word speaks for itself; a number, or a word like `none`, needs its factor."""
+    telling = str(level)[0].isalpha() and len(str(level)) > 2 and level not in ("none", "yes", "constant", "estimated")
+    return str(level) if telling else f"{factor} {level}"
+
+
+def _named(cell: Cell, factors: Iterable[str]) -> str:
+    return ", ".join(_level_name(factor, cell.levels[factor]) for factor in factors)
+
+
+def rows_for(cells: Sequence[Cell], *, grouped: bool) -> list[Row]:
+    """A heading says what a group's cells share, and a label what tells them apart."""
+    rows = []
+    for (group, stress), found in itertools.groupby(cells, lambda c: (c.group if grouped else "", c.stress)):
+        members = list(found)
+        for _, same in itertools.groupby(members, lambda cell: tuple(cell.levels)):
+            alike = list(same)
+            factors = list(alike[0].levels)
+            varying = [factor for factor in factors if len({cell.levels[factor] for cell in alike}) > 1] or factors[-1:]
+            shared = _named(alike[0], (factor for factor in factors if factor not in varying))
+            heading = ": ".join(filter(None, [group.replace("_", " "), shared]))
+            if stress:
+                heading = " – ".join(filter(None, ["Stress, no claim", heading]))
+            rows += [Row(cell.label, _named(cell, varying), heading, stress) for cell in alike]
+    return rows
+
+
+@dataclass(frozen=True)
+class StudyView:
+    evidence: StudyEvidence
+    records: Records
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.evidence.protocol
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return {name: method.role for name, method in self.protocol.methods.items()}
+
+    def methods(self, *roles: str) -> list[str]:
+        return [name for name, role in self.roles.items() if role in roles]
+
+    def cells(self, **levels: Level) -> list[Cell]:
+        return [cell for cell in self.protocol.grid.values() if levels.items() <= cell.levels.items()]
+
+    def claims(self, *kinds: str) -> dict[str, Claim]:
+        return {name: claim for name, claim in self.protocol.claims.items() if claim.kind in kinds}
+
+    @cached_property
+    def _published(self) -> dict[tuple[str, str, str], tuple[float, str]]:
+        return {
+            (cell, method, numbers.measure): (value, numbers.statistic)
+            for numbers in self.protocol.published
+            if numbers.source == "article"
+            for cell, by_method in numbers.values.items()
+            for method, value in by_method.items()
+        }
+
+    def _pairs(self, cells: Sequence[Cell] | None, methods: Collection[str] | None) -> list[tuple[Cell, str]]:
+        chosen = [method for method in self.roles if methods is None or method in methods]
+        return [
+            (c, method) for c in (self.cells() if cells is None else cells) for method in chosen if method in c.blocks
+        ]
+
+    def _mean(self, cell: Cell, method: str, measure: str, *, sources: bool) -> Mark:
+        row = summarise_one(self.records, cell.label, method, measure)
+        published, statistic = self._published.get((cell.label, method, measure), (None, ""))
+        if published is not None and statistic == "count":
+            published /= row.attempted
+        values = self.records.values(cell.label, method, measure)
+        drawn = values[np.isfinite(values)].tolist() if sources else ()
+        return Mark(cell.label, method, row.mean, row.lower, row.upper, row.n, row.count, False, published, drawn)
+
+    def panel(
+        self,
+        title: str,
+        measure: str,
+        *,
+        cells: Sequence[Cell] | None = None,
+        methods: Collection[str] | None = None,
+        reference: float | None = None,
+        sources: bool = False,
+        whole_scale: bool = False,
+    ) -> Panel:
+        """The mean of a measure, or the share of sources in which it is true."""
+        marks = [self._mean(*pair, measure, sources=sources) for pair in self._pairs(cells, methods)]
+        panel = Panel(title, marks, percent=self.records.is_boolean(measure), whole_scale=whole_scale)
+        claims = {name: claim for name, claim in self.claims("rate", "mean").items() if claim.measure == measure}
+        return self._judged(panel, claims, reference)
+
+    def relative_panel(
+        self, title: str, like: Claim, *, cells: Sequence[Cell] | None = None, methods: Collection[str] | None = None
+    ) -> Panel:
+        """The quantity that a `ratio` or `spread` claim bounds, wherever it can be computed."""
+        marks = []
+        for cell, method in self._pairs(cells, methods):
+            if like.kind == "spread" or (like.reference in cell.blocks and like.reference != method):
+                found = _judge_cell(like, self.records, cell.label, method, ())
+                marks.append(Mark(cell.label, method, found.estimate, found.lower, found.upper, found.sources))
+        claims = {name: claim for name, claim in self.protocol.claims.items() if quantity(claim) == quantity(like)}
+        return self._judged(Panel(title, marks, logarithmic=True), claims, 1.0)
+
+    def _judged(self, panel: Panel, claims: dict[str, Claim], reference: float | None) -> Panel:
+        """With each claim's tolerance, and the gate's own interval and finding, where the claim applies."""
+        marks = {(mark.row, mark.series): mark for mark in panel.marks}
+        tolerances: dict[str, tuple[float, float]] = {}
+        references = {} if reference is None else {row: reference for row, _ in marks}
+        shown = set()
+        for result in self.evidence.claims:
+            if claim := claims.get(result.name):
+                cells = [cell for cell in result.cells if (cell.cell, result.method) in marks]
+                if not result.comparator and len(cells) == len(result.cells):
+                    shown.add(result.name)
+                for cell in cells:
+                    key = cell.cell, result.method
+                    marks[key] = _as_judged(marks[key], cell, claim, own=not result.comparator)
+                    low, high = tolerances.get(cell.cell, (-math.inf, math.inf))
+                    tolerances[cell.cell] = max(low, claim.limits[0]), min(high, claim.limits[1])
+                    if claim.kind == "rate" and claim.nominal:
+                        references[cell.cell] = claim.nominal
+        drawn = [mark for mark in marks.values() if mark.missed or not math.isnan(mark.estimate)]
+        rows = {mark.row for mark in drawn}
+        return replace(
+            panel,
+            marks=drawn,
+            tolerances={row: limits for row, limits in tolerances.items() if row in rows},
+            references={row: value for row, value in references.items() if row in rows},
+            claims=frozenset(shown),
+        )
+
+    def chart(self, name: str, title: str, caption: str, panels: Iterable[Panel], *, grouped: bool = True) -> Chart:
+        """Panels and cells with nothing to show are left out."""
+        filled = [panel for panel in panels if panel.marks]
+        drawn = {mark.row for panel in filled for mark in panel.marks}
+        cells = [cell for cell in self.cells() if cell.label in drawn]
+        rows = rows_for(cells, grouped=grouped and len(self.protocol.cells) > 1)
+        return Chart(f"{self.evidence.name}-{name}", title, caption, rows, filled, self.roles)
+
+
+def _as_judged(mark: Mark, cell: CellResult, claim: Claim, *, own: bool) -> Mark:
+    if claim.kind == "rate":
+        mark = replace(mark, lower=cell.lower, upper=cell.upper)
+    return replace(mark, missed=mark.missed or (own and cell.fault is not None))
+
+
+def quantity(claim: Claim) -> tuple[object, ...]:
+    """Claims that agree in this can share an axis."""
+    return claim.measure, claim.kind, claim.reference, claim.error, claim.kind == "spread" and claim.nominal
