@@ -1,0 +1,54 @@
+"""Anderson acceleration that backs off where a proposal is impossible or worse.
+
+SciPy's `anderson` and `fixed_point` cannot be told that a point lies outside the domain, as an impossible set of
+correlations does.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gazeproof.errors import Refusal
+
+TOLERANCE = 1e-9
+# Rounding sets a floor above TOLERANCE where an SD is thousands of times smaller than its prior's scale.
+STALLED_TOLERANCE = 1e-5
+STALLED_AFTER = 60
+MOST_STEPS = 400
+MEMORY = 8
+ACCELERATE_BELOW = 0.5
+SETBACK = 3.0
+
+
+def find_fixed_point(update: Callable[[np.ndarray], np.ndarray], start: np.ndarray) -> np.ndarray:
+    """A state that `update` moves by less than TOLERANCE. `update` raises LinAlgError outside its domain."""
+    state, residual = start, update(start) - start
+    residual_changes, update_changes = np.empty((2, MEMORY, len(start)))
+    remembered, damping = 0, 1.0
+    for step in range(MOST_STEPS):
+        distance = np.abs(residual).max()
+        if distance < (TOLERANCE if step < STALLED_AFTER else STALLED_TOLERANCE):
+            return state
+        proposal = state + damping * residual
+        if remembered:
+            changes = residual_changes[:remembered]
+            gram = changes @ changes.T
+            gram.flat[:: len(gram) + 1] *= 1 + 1e-10
+            mixture = np.linalg.lstsq(gram, changes @ residual, rcond=1e-15)[0]
+            proposal = state + residual - mixture @ update_changes[:remembered]
+        try:
+            with np.errstate(over="raise", invalid="raise", divide="raise"):
+                following = update(proposal) - proposal
+            accepted = np.abs(following).max() < SETBACK * distance or (not remembered and damping < 0.1)
+        except (np.linalg.LinAlgError, FloatingPointError):
+            accepted = False
+        if not accepted:
+            remembered, damping = 0, damping / 2
+            continue
+        if distance < ACCELERATE_BELOW or damping < 1:
+            row = remembered % MEMORY
+            residual_changes[row] = following - residual
+            update_changes[row] = residual_changes[row] + proposal - state
+            remembered += 1
+        state, residual, damping = proposal, following, min(1.0, 2 * damping)
+    raise Refusal("The fit did not converge. A channel may be an exact function of the persons, items or covariates.")
