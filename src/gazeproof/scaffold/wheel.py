@@ -28,6 +28,7 @@ def pack_wheel() -> tuple[str, bytes]:
     for name in ("METADATA", "entry_points.txt", "licenses/LICENSE"):
         files[f"{info}/{name}"] = (installed.read_text(name) or "").encode()
     files[f"{info}/WHEEL"] = WHEEL
+    files = dict(sorted(files.items(), key=lambda file: (file[0].startswith(info), file[0])))
     record = "".join(_record_line(name, content) for name, content in files.items())
     files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()
 
