@@ -46,14 +46,14 @@ def apply(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 
 
 def _invert(matrices: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Inverses of (p, p, …) positive semi-definite matrices, and which exist.
+    """Inverses of (p, p, …) positive semi-definite matrices, and which have every pivot clear of 0 beside `scale`.
 
     LAPACK spends longer calling than computing on matrices this small, and stops at the first singular one.
     """
     swept = matrices.copy()
     regular = np.ones(swept.shape[2:], dtype=bool)
     for index in range(len(swept)):
-        regular &= swept[index, index] > SINGULAR * scale[index]
+        regular &= swept[index, index] > SINGULAR * scale
         reciprocal = regular / np.where(regular, swept[index, index], 1)
         column = swept[:, index].copy()
         swept[:, index] = 0
@@ -69,7 +69,7 @@ def measure_geometry(layout: Layout, weights: np.ndarray, present: np.ndarray) -
     instruments = layout.instruments(present) * np.repeat(weights, layout.units.sizes)
     information = layout.information(instruments)
     total = information.sum(axis=-1, keepdims=True)
-    both, regular = _invert(np.concatenate([total, total - information], axis=-1), np.einsum("ii...->i...", total))
+    both, regular = _invert(np.concatenate([total, total - information], axis=-1), np.trace(total))
     inverse, inverse_without = both[..., :1], both[..., 1:]
     contrasts = layout.contrasts[:, :, None, None]
     pull = np.stack([apply(information, apply(inverse_without, contrast)) for contrast in contrasts])

@@ -10,7 +10,7 @@ MOST_TERMS = 4
 MOST_CONTRASTS = 3
 MOST_POINTS = 1000
 MOST_MISSING = 0.3
-SMALLEST_WEIGHT = 0.04
+SMALLEST_WEIGHT = 0.07
 LEVELS = (0.9, 0.95)
 FEWEST_DRAWS = 999
 
@@ -38,7 +38,7 @@ def outside_qualified_range(bands: Bands) -> list[str]:
         ),
         (
             weight < SMALLEST_WEIGHT,
-            f"a unit's predictors are so extreme that its weight is {weight:.2g} (qualified: {SMALLEST_WEIGHT} or more)",
+            f"extreme predictors give a unit a weight of {weight:.2g} (qualified: {SMALLEST_WEIGHT} or more)",
         ),
         (
             not LEVELS[0] <= bands.level <= LEVELS[1],
