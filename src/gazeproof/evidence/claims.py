@@ -66,7 +66,7 @@ def _numeric_estimate(claim: Claim, values: np.ndarray, partner: np.ndarray) -> 
     return float(values.mean() / implied), math.nan, math.nan
 
 
-def _judge_cell(claim: Claim, records: Records, cell: str, method: str, borderline: Borderline) -> CellResult:
+def judge_cell(claim: Claim, records: Records, cell: str, method: str, borderline: Borderline) -> CellResult:
     values = partner = records.values(cell, method, claim.measure).copy()
     values[[block for at, block, *what in borderline if [at, *what] == [cell, method, claim.measure]]] = np.nan
     sources = len(values)
@@ -112,7 +112,7 @@ def judge_claims(records: Records, borderline: Borderline = ()) -> list[ClaimRes
         covered = records.protocol.covered_by(claim)
         for method in [claim.method, *claim.comparators]:
             labels = [cell.label for cell in covered if method in cell.blocks]
-            if cells := [_judge_cell(claim, records, label, method, borderline) for label in labels]:
+            if cells := [judge_cell(claim, records, label, method, borderline) for label in labels]:
                 comparator = method != claim.method
                 flag = f"{method}.{claim.flag}" if comparator else claim.flag
                 results.append(ClaimResult(name, flag, method, comparator, cells))
