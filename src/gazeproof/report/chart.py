@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from gazeproof.report.markup import Table
 
@@ -40,25 +41,35 @@ class Panel:
     title: str
     marks: list[Mark]
     percent: bool = False
-    logarithmic: bool = False
+    scale: Literal["linear", "log", "root"] = "linear"
     whole_scale: bool = False
     tolerances: dict[str, tuple[float, float]] = field(default_factory=dict)
     references: dict[str, float] = field(default_factory=dict)
     claims: frozenset[str] = frozenset()
 
+    def number(self, value: float) -> str:
+        return format(value, "z.1%" if self.percent else "z#.3g").rstrip(".").replace("-", "−")
+
+    def ranges(self) -> dict[str, str]:
+        """Each series' lowest and highest estimate."""
+        ranges = {}
+        for series in dict.fromkeys(mark.series for mark in self.marks):
+            if found := [m.estimate for m in self.marks if m.series == series and not math.isnan(m.estimate)]:
+                ranges[series] = " to ".join(dict.fromkeys([self.number(min(found)), self.number(max(found))]))
+        return ranges
+
     def describe(self, mark: Mark) -> str:
-        form = "z.1%" if self.percent else "z#.3g"
-        text = f"{mark.estimate:{form}}"
+        text = "no value" if math.isnan(mark.estimate) else self.number(mark.estimate)
         if mark.count is not None:
             text = f"{mark.count}/{mark.total} = {text}"
         if not math.isnan(mark.lower):
-            text += f" ({mark.lower:{form}} to {mark.upper:{form}})"
+            text += f" ({self.number(mark.lower)} to {self.number(mark.upper)})"
         return f"✗ {text}" if mark.missed else text
 
 
 @dataclass(frozen=True)
 class Chart:
-    """`roles` gives each series as a candidate, comparator or oracle. Their order fixes their colours."""
+    """`roles` gives each series as a candidate, comparator, oracle or stress cell. Their order fixes their colours."""
 
     name: str
     title: str
@@ -67,6 +78,7 @@ class Chart:
     panels: list[Panel]
     roles: dict[str, str]
     series_in_rows: bool = False
+    shared_scale: bool = False
 
     @property
     def marks(self) -> list[Mark]:
@@ -116,10 +128,18 @@ class Chart:
                     adverse.add(len(rows))
                 if any(marks):
                     texts = [p.describe(mark) if mark else "" for p, mark in zip(self.panels, marks, strict=True)]
-                    rows.append([row.heading if self.series_in_rows else _in_full(row), series, *texts])
-        headings = ["cell", "of", *(panel.title for panel in self.panels)]
+                    rows.append([_in_full(row), series, *texts])
+        headings = ["row", "series", *(panel.title for panel in self.panels)]
         return Table("The numbers in this figure", headings, rows, labels=2, adverse=frozenset(adverse))
 
 
+Exhibit = Chart | Table | Panel
+"""A panel on its own is a headline: its ranges open the study's section."""
+
+
+def cell_text(label: str) -> str:
+    return label.replace(";", ", ")
+
+
 def _in_full(row: Row) -> str:
-    return ", ".join(filter(None, [row.heading, row.label]))
+    return cell_text(row.key.partition("|")[0]) + " (stress, no claim)" * row.stress

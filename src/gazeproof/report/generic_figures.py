@@ -7,9 +7,9 @@ from gazeproof.report.chart import Chart, Panel
 from gazeproof.report.study_view import StudyView, quantity
 
 MOST_MEASURES = 8
+UNRESOLVED = "A refusal or an error counts against the method at each end."
 RULES = {
-    "rate": "The whole interval must lie in the shaded tolerance, and the dashed line is the promised rate. "
-    "A refusal or an error counts against the method at each end.",
+    "rate": f"The whole interval must lie in the shaded tolerance; the dashed line is the promised rate. {UNRESOLVED}",
     "mean": "The estimate must lie in the shaded tolerance.",
     "ratio": "The estimate must lie in the shaded tolerance.",
     "spread": "The estimate, which has no interval, must lie in the shaded tolerance.",
@@ -21,7 +21,7 @@ def describe_quantity(claim: Claim) -> str:
         "rate": f"rate of {claim.measure}",
         "mean": f"mean of {claim.measure}",
         "ratio": f"{claim.measure} over that of {claim.reference}",
-        "spread": f"{claim.measure} over the width that the spread of {claim.error} implies",
+        "spread": f"{claim.measure} over what the SD of {claim.error} implies",
     }[claim.kind]
 
 

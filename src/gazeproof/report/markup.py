@@ -32,12 +32,13 @@ class Table:
         return sorted(sorted(range(len(self.rows)), key=lambda index: index not in self.adverse)[:MOST_TABLE_ROWS])
 
 
-def svg_bytes(figure: Figure) -> bytes:
+def svg_bytes(figure: Figure, *, title: str | None = None) -> bytes:
     """The same figure gives the same bytes, and its text stays text."""
     buffer = io.BytesIO()
     with mpl.rc_context({"svg.hashsalt": "gazeproof", "svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"]) | ({"Title": title} if title else {})
+        figure.savefig(buffer, format="svg", metadata=metadata)
     return buffer.getvalue()
 
 

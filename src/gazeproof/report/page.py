@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gazeproof.evidence.claims import describe_tolerance
+from gazeproof.evidence.claims import CellResult, describe_tolerance
 from gazeproof.evidence.files import write_whole
 from gazeproof.evidence.gate import decide
 from gazeproof.evidence.gather import gather
@@ -10,6 +10,7 @@ from gazeproof.evidence.project import INFERENCE_FLAG, RELEASE_FLAG, Project
 from gazeproof.report.generic_figures import describe_quantity
 from gazeproof.report.markup import render
 from gazeproof.report.section import Section, build_section
+from gazeproof.report.study_tables import claim_range
 
 
 def _write_figures(folder: Path, figures: dict[str, bytes]) -> None:
@@ -18,6 +19,15 @@ def _write_figures(folder: Path, figures: dict[str, bytes]) -> None:
     for path in folder.glob("*.svg"):
         if path.name not in figures:
             path.unlink()
+
+
+def _comparator_cells(sections: list[Section]) -> dict[str, list[CellResult]]:
+    cells: dict[str, list[CellResult]] = {}
+    for section in sections:
+        for claim in section.evidence.claims:
+            if section.view and claim.comparator:
+                cells.setdefault(claim.flag, []).extend(claim.cells)
+    return cells
 
 
 def write_report(project: Project) -> Path:
@@ -38,6 +48,8 @@ def write_report(project: Project) -> Path:
             INFERENCE_FLAG: "every flag that the policy requires",
             RELEASE_FLAG: "that, and every study that the policy asks to reproduce",
         },
+        comparator_cells=_comparator_cells(sections),
+        claim_range=claim_range,
         describe_quantity=describe_quantity,
         describe_tolerance=describe_tolerance,
     )

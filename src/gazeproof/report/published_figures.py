@@ -3,26 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gazeproof.evidence.protocol import Claim
 from gazeproof.laws.loss import SELECTION
-from gazeproof.report.chart import Chart, Panel
-from gazeproof.report.markup import Table
+from gazeproof.report.chart import Chart, Exhibit, Panel
 from gazeproof.report.study_tables import discordance
 from gazeproof.report.study_view import StudyView
 
 ADVERSE = {"anchors": 2, "noise": "heteroskedastic"}
-# No study claims this. It only names the quantity to draw.
-WIDTH_OVER_ORACLE = Claim(
-    flag="none", method="none", measure="width", kind="ratio", reference="oracle", tolerance=(0, None)
-)
 
 
 def _level(study: StudyView) -> float:
     return float(str(study.protocol.settings["level"]))
 
 
-def bands(study: StudyView) -> Iterator[Chart | Table]:
+def bands(study: StudyView) -> Iterator[Exhibit]:
     level = _level(study)
+    yield study.panel(f"Coverage at a nominal {level:.0%}", "covered")
     yield study.chart(
         "inclusion",
         "Full-grid inclusion of the true slope, with width beside it",
@@ -30,7 +25,7 @@ def bands(study: StudyView) -> Iterator[Chart | Table]:
         f"{level:.0%} and the width of the oracle, which knows the true covariance.",
         [
             study.panel("Sources covered", "covered", reference=level, whole_scale=True),
-            study.relative_panel("Mean width over the oracle's", WIDTH_OVER_ORACLE),
+            study.ratio_panel("Mean width over the oracle's", "width", over="oracle"),
         ],
     )
     cells = study.cells(**ADVERSE)
@@ -70,7 +65,13 @@ def unpaired_bands(studies: Sequence[StudyView]) -> Chart:
             if mark.row in first.protocol.grid
         ]
         panels.append(
-            Panel(f"Covered by {method}", marks, percent=True, whole_scale=True, references=parts[0].references)
+            Panel(
+                f"Covered by {method} (unpaired studies)",
+                marks,
+                percent=True,
+                whole_scale=True,
+                references=parts[0].references,
+            )
         )
     names = [study.evidence.name for study in studies]
     chart = first.chart(
@@ -83,63 +84,63 @@ def unpaired_bands(studies: Sequence[StudyView]) -> Chart:
     return replace(chart, name=f"{'-'.join(names)}-unpaired", roles=dict.fromkeys(names, "candidate"))
 
 
-def selection(study: StudyView) -> Iterator[Chart | Table]:
+def selection(study: StudyView) -> Iterator[Exhibit]:
     def fitted(loss: str, name: str, title: str, reading: str) -> Chart:
         cells = study.cells(**ADVERSE, loss=loss)
         panel = study.panel("Fitted δ", "estimate", cells=cells, reference=SELECTION[loss], sources=True)
         caption = f"Faint dots are single sources, and the dashed line is the true δ = {SELECTION[loss]:g}. {reading}"
         return study.chart(name, title, caption, [panel]).with_series_in_rows()
 
+    yield study.panel("Mean fitted δ when the true δ is 0", "estimate", cells=study.cells(loss="mar"))
     yield fitted(
         "mnar",
         "delta",
         "Five ways to weight remeasured samples, when loss depends on the outcome",
         "The naive methods weight a selective validation as if it were random.",
     )
-    lost_by_outcome = study.cells(loss="mnar")
-    validations = {
-        "the lost outcome": ["hidden_naive", "hidden_oracle"],
-        "recorded inputs": ["recorded_naive", "recorded_known"],
-    }
+    pairs = [("hidden_naive", "hidden_oracle"), ("recorded_naive", "recorded_known")]
+    compared = [method for pair in pairs for method in pair]
     yield study.chart(
         "error",
-        "Mean absolute error of δ, with naive and with true weights",
-        "Each panel weights the same validation samples in two ways. The oracle's weights cannot be had from real "
-        "data, and true weights need not give the smaller error.",
+        "Error of δ, with naive and with true weights",
+        "The two hidden methods weight the same validation samples, as do the two recorded ones. The oracle's weights "
+        "cannot be had from real data, and true weights need not give the smaller error.",
         [
             study.panel(
-                f"Validation depends on {cause}", "absolute_error", cells=lost_by_outcome, methods=methods, reference=0
+                "Mean absolute error", "absolute_error", cells=study.cells(loss="mnar"), methods=compared, reference=0
             )
-            for cause, methods in validations.items()
         ],
     )
     yield fitted(
         "mar",
         "negative-control",
         "Negative control: loss that does not depend on the outcome",
-        "A mean away from it is false evidence of outcome-dependent loss, not a false-alarm rate.",
+        "A mean away from 0 is false evidence of outcome-dependent loss, not a false-alarm rate.",
     )
-    pairs = [(naive, weighted) for naive, weighted in validations.values()]
     yield discordance(study, "absolute_error", pairs=pairs, smaller=True)
 
 
-def changepoint(study: StudyView) -> Iterator[Chart | Table]:
+def changepoint(study: StudyView) -> Iterator[Exhibit]:
     unchanged, broken = study.cells(truth="no_change"), study.cells(truth="one_break")
+    yield study.panel("False alarms at a nominal 5%", "rejected_at_05", cells=unchanged)
     yield study.chart(
         "false-alarms",
         "False alarms when nothing changes",
-        "The dashed lines are the nominal rates. The oracle is told φ, and is not defined for AR(2).",
+        "The dashed lines are the nominal rates, on a square-root scale. The oracle needs a true AR(1) φ.",
         [
-            study.panel(f"Rejected at {level}%", f"rejected_at_{level:02}", cells=unchanged, reference=level / 100)
+            replace(
+                study.panel(f"Rejected at {level}%", f"rejected_at_{level:02}", cells=unchanged, reference=level / 100),
+                scale="root",
+            )
             for level in (1, 5, 10)
         ],
-        grouped=False,
+        by="truth",
     )
     yield study.chart(
         "power",
         "Rejections when there is one break",
         "This is power only where the same method keeps its false alarms, and only against this one break.",
         [study.panel("Rejected at 5%", "rejected_at_05", cells=broken, whole_scale=True)],
-        grouped=False,
+        by="truth",
     )
     yield discordance(study, "rejected_at_05")

@@ -13,8 +13,8 @@ from gazeproof.evidence.gather import StudyEvidence
 from gazeproof.evidence.ledger import Ledger
 from gazeproof.evidence.project import StudyFolder
 from gazeproof.evidence.records import Records
-from gazeproof.report import published_figures, qualification_figures, study_tables
-from gazeproof.report.chart import Chart
+from gazeproof.report import m3_figures, published_figures, qualification_figures, study_tables
+from gazeproof.report.chart import Chart, Exhibit, Panel
 from gazeproof.report.chart_drawing import draw_chart
 from gazeproof.report.generic_figures import claim_charts, measure_charts
 from gazeproof.report.markup import Table
@@ -22,11 +22,14 @@ from gazeproof.report.study_view import StudyView
 
 MOST_CHART_ROWS = 80
 PUBLISHED_BANDS = "gazeproof.studies.published_bands"
-BY_MODULE: dict[str, Callable[[StudyView], Iterable[Chart | Table]]] = {
+BY_MODULE: dict[str, Callable[[StudyView], Iterable[Exhibit]]] = {
     PUBLISHED_BANDS: published_figures.bands,
     "gazeproof.studies.published_selection": published_figures.selection,
     "gazeproof.studies.published_changepoint": published_figures.changepoint,
     "gazeproof.studies.bands": qualification_figures.bands,
+    "gazeproof.studies.changepoint": qualification_figures.changepoint,
+    "gazeproof.studies.m3_pupil": m3_figures.reproduction,
+    "gazeproof.studies.pupil": m3_figures.qualification,
     "gazeproof.studies.selection": qualification_figures.selection,
 }
 
@@ -52,6 +55,7 @@ class Section:
     audit: Audit | None = None
     audit_report: AuditReport | None = None
     statuses: dict[str, Counter[str]] = field(default_factory=dict)
+    headlines: list[Panel] = field(default_factory=list)
     findings: list[Table] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     appendix: list[Table] = field(default_factory=list)
@@ -68,7 +72,7 @@ def _figure(chart: Chart) -> Figure:
     return Figure(_file_name(chart.name), chart.title, drawn.caption, draw_chart(drawn), chart.table())
 
 
-def _exhibits(study: StudyView, earlier: Sequence[Section]) -> list[Chart | Table]:
+def _exhibits(study: StudyView, earlier: Sequence[Section]) -> list[Exhibit]:
     """The module's own, then a chart for every claim that those do not show in full."""
     module = study.protocol.module
     exhibits = list(BY_MODULE[module](study)) if module in BY_MODULE else []
@@ -104,7 +108,9 @@ def build_section(
     exhibits = _exhibits(view, earlier)
     statuses = study_tables.status_by_method(view)
     findings = [study_tables.missed_cells(study, comparators=False), *study_tables.published(study)]
-    appendix = [table for table in exhibits if isinstance(table, Table)]
+    tables = [table for table in exhibits if isinstance(table, Table)]
+    findings += [table for table in tables if not table.folded]
+    appendix = [table for table in tables if table.folded]
     appendix += [study_tables.missed_cells(study, comparators=True), study_tables.denominators(view)]
     if any(counts["ok"] < counts.total() for counts in statuses.values()):
         findings.append(study_tables.refusals(folder.archive))
@@ -114,6 +120,7 @@ def build_section(
         view,
         run=ledger.about(study.name, Run)[verdict.status.run_entry],
         statuses=statuses,
+        headlines=[panel for panel in exhibits if isinstance(panel, Panel) and panel.marks],
         findings=[table for table in findings if table.rows],
         figures=[_figure(chart) for chart in exhibits if isinstance(chart, Chart) and chart.panels],
         appendix=[table for table in appendix if table.rows],

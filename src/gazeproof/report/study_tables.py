@@ -8,15 +8,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 
+from gazeproof.evidence.claims import ClaimResult
 from gazeproof.evidence.gather import StudyEvidence
+from gazeproof.report.chart import cell_text
 from gazeproof.report.markup import Table
 from gazeproof.report.study_view import StudyView
 
 SHORT_TABLE = 12
-
-
-def cell_text(label: str) -> str:
-    return label.replace(";", ", ")
 
 
 def status_by_method(study: StudyView) -> dict[str, Counter[str]]:
@@ -69,6 +67,11 @@ def published(study: StudyEvidence) -> list[Table]:
     return tables
 
 
+def claim_range(result: ClaimResult) -> str:
+    found = [cell.estimate for cell in result.cells if not np.isnan(cell.estimate)]
+    return " to ".join(dict.fromkeys(f"{end(found):z#.3g}" for end in (min, max))) if found else ""
+
+
 def missed_cells(study: StudyEvidence, *, comparators: bool) -> Table:
     rows = [
         [claim.name, claim.method, cell_text(cell.cell), cell.fault]
@@ -111,8 +114,8 @@ def discordance(
         else "is true for only the first method : only the second"
     )
     return Table(
-        f"Paired discordance in {measure}",
+        f"Paired discordance in {measure}, on the same sources",
         ["cell", *(f"{first} : {second}" for first, second in compared)],
         rows,
-        note=f"Sources in which {measure} {event}, of those that both completed. Within a cell all methods see the same sources.",
+        note=f"Sources in which {measure} {event}, of those that both completed.",
     )

@@ -1,6 +1,5 @@
 """One study's records as rows and panels. Every number comes from the functions that the gate itself uses."""
 
-import itertools
 import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,38 +7,36 @@ from functools import cached_property
 
 import numpy as np
 
-from gazeproof.evidence.claims import CellResult, _judge_cell
+from gazeproof.evidence.claims import CellResult, judge_cell
 from gazeproof.evidence.gather import StudyEvidence
 from gazeproof.evidence.protocol import Cell, Claim, Level, Protocol
 from gazeproof.evidence.records import Records
 from gazeproof.evidence.summary import summarise_one
 from gazeproof.report.chart import Chart, Mark, Panel, Row
 
-
-def _level_name(factor: str, level: Level) -> str:
-    """A word speaks for itself; a number, or a word like `none`, needs its factor."""
-    telling = str(level)[0].isalpha() and len(str(level)) > 2 and level not in ("none", "yes", "constant", "estimated")
-    return str(level) if telling else f"{factor} {level}"
+SHORT_LABEL = 32
 
 
-def _named(cell: Cell, factors: Iterable[str]) -> str:
-    return ", ".join(_level_name(factor, cell.levels[factor]) for factor in factors)
+def _named(cell: Cell, factors: Iterable[str], *, bare: bool = False) -> str:
+    """With `bare`, a level that is a word stands without its factor."""
+    levels = ((factor, str(cell.levels[factor])) for factor in factors)
+    return ", ".join(level if bare and level[0].isalpha() else f"{factor}={level}" for factor, level in levels)
 
 
-def rows_for(cells: Sequence[Cell], *, grouped: bool) -> list[Row]:
-    """A heading says what a group's cells share, and a label what tells them apart."""
+def rows_for(cells: Sequence[Cell], *, by: str | None = None) -> list[Row]:
+    """Grouped as in the protocol, or by a factor. A heading says what a group shares, and a label the rest."""
+    groups: dict[tuple[Level | None, bool, tuple[str, ...]], list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault((cell.levels.get(by) if by else cell.group, cell.stress, tuple(cell.levels)), []).append(cell)
     rows = []
-    for (group, stress), found in itertools.groupby(cells, lambda c: (c.group if grouped else "", c.stress)):
-        members = list(found)
-        for _, same in itertools.groupby(members, lambda cell: tuple(cell.levels)):
-            alike = list(same)
-            factors = list(alike[0].levels)
-            varying = [factor for factor in factors if len({cell.levels[factor] for cell in alike}) > 1] or factors[-1:]
-            shared = _named(alike[0], (factor for factor in factors if factor not in varying))
-            heading = ": ".join(filter(None, [group.replace("_", " "), shared]))
-            if stress:
-                heading = " – ".join(filter(None, ["Stress, no claim", heading]))
-            rows += [Row(cell.label, _named(cell, varying), heading, stress) for cell in alike]
+    for (group, stress, factors), alike in groups.items():
+        varying = [factor for factor in factors if len({cell.levels[factor] for cell in alike}) > 1] or [*factors[-1:]]
+        bare = any(len(_named(cell, varying)) > SHORT_LABEL for cell in alike)
+        shared = _named(alike[0], (factor for factor in factors if factor not in varying))
+        name = "" if by or len(groups) == 1 else str(group).replace("_", " ")
+        parts = ["Stress, no claim" * stress, name, shared, f"by {', '.join(varying)}" * bare]
+        heading = " · ".join(filter(None, parts))
+        rows += [Row(cell.label, _named(cell, varying, bare=bare), heading, stress) for cell in alike]
     return rows
 
 
@@ -70,7 +67,7 @@ class StudyView:
         return {
             (cell, method, numbers.measure): (value, numbers.statistic)
             for numbers in self.protocol.published
-            if numbers.source == "article"
+            if "article" in numbers.source
             for cell, by_method in numbers.values.items()
             for method, value in by_method.items()
         }
@@ -114,10 +111,15 @@ class StudyView:
         marks = []
         for cell, method in self._pairs(cells, methods):
             if like.kind == "spread" or (like.reference in cell.blocks and like.reference != method):
-                found = _judge_cell(like, self.records, cell.label, method, ())
+                found = judge_cell(like, self.records, cell.label, method, ())
                 marks.append(Mark(cell.label, method, found.estimate, found.lower, found.upper, found.sources))
         claims = {name: claim for name, claim in self.protocol.claims.items() if quantity(claim) == quantity(like)}
-        return self._judged(Panel(title, marks, logarithmic=True), claims, 1.0)
+        return self._judged(Panel(title, marks, scale="log"), claims, 1.0)
+
+    def ratio_panel(self, title: str, measure: str, *, over: str, cells: Sequence[Cell] | None = None) -> Panel:
+        """Every method's mean over that of one, on the sources that both completed."""
+        like = Claim(flag="none", method="none", measure=measure, kind="ratio", reference=over, tolerance=(0, None))
+        return self.relative_panel(title, like, cells=cells)
 
     def _judged(self, panel: Panel, claims: dict[str, Claim], reference: float | None) -> Panel:
         """With each claim's tolerance, and the gate's own interval and finding, where the claim applies."""
@@ -147,13 +149,12 @@ class StudyView:
             claims=frozenset(shown),
         )
 
-    def chart(self, name: str, title: str, caption: str, panels: Iterable[Panel], *, grouped: bool = True) -> Chart:
+    def chart(self, name: str, title: str, caption: str, panels: Iterable[Panel], *, by: str | None = None) -> Chart:
         """Panels and cells with nothing to show are left out."""
         filled = [panel for panel in panels if panel.marks]
         drawn = {mark.row for panel in filled for mark in panel.marks}
         cells = [cell for cell in self.cells() if cell.label in drawn]
-        rows = rows_for(cells, grouped=grouped and len(self.protocol.cells) > 1)
-        return Chart(f"{self.evidence.name}-{name}", title, caption, rows, filled, self.roles)
+        return Chart(f"{self.evidence.name}-{name}", title, caption, rows_for(cells, by=by), filled, self.roles)
 
 
 def _as_judged(mark: Mark, cell: CellResult, claim: Claim, *, own: bool) -> Mark:
