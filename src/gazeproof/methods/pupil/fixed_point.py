@@ -13,10 +13,15 @@ from gazeproof.errors import Refusal
 TOLERANCE = 1e-9
 # Rounding sets a floor above TOLERANCE where an SD is thousands of times smaller than its prior's scale.
 STALLED_TOLERANCE = 1e-5
-STALLED_AFTER = 60
-MOST_STEPS = 400
+STALLED_AFTER = 300
+MOST_STEPS = 600
 MEMORY = 8
-ACCELERATE_BELOW = 0.5
+# Far from its mode a log SD moves by a constant ½ a step, and extrapolating from equal steps goes anywhere.
+ACCELERATE_BELOW = 0.25
+# Acceleration can circle a flat stretch that is no solution. Plain steps walk across it.
+CAUTIOUS_AFTER = 50
+CAUTIOUSLY_BELOW = 1e-4
+LONGEST_LEAP = 0.5
 SETBACK = 3.0
 
 
@@ -35,7 +40,8 @@ def find_fixed_point(update: Callable[[np.ndarray], np.ndarray], start: np.ndarr
             gram = changes @ changes.T
             gram.flat[:: len(gram) + 1] *= 1 + 1e-10
             mixture = np.linalg.lstsq(gram, changes @ residual, rcond=1e-15)[0]
-            proposal = state + residual - mixture @ update_changes[:remembered]
+            leap = mixture @ update_changes[:remembered]
+            proposal = state + residual - leap / max(1.0, np.abs(leap).max() / LONGEST_LEAP)
         try:
             with np.errstate(over="raise", invalid="raise", divide="raise"):
                 following = update(proposal) - proposal
@@ -45,10 +51,12 @@ def find_fixed_point(update: Callable[[np.ndarray], np.ndarray], start: np.ndarr
         if not accepted:
             remembered, damping = 0, damping / 2
             continue
-        if distance < ACCELERATE_BELOW or damping < 1:
+        if distance < (ACCELERATE_BELOW if step < CAUTIOUS_AFTER else CAUTIOUSLY_BELOW):
             row = remembered % MEMORY
             residual_changes[row] = following - residual
             update_changes[row] = residual_changes[row] + proposal - state
             remembered += 1
+        else:
+            remembered = 0
         state, residual, damping = proposal, following, min(1.0, 2 * damping)
     raise Refusal("The fit did not converge. A channel may be an exact function of the persons, items or covariates.")
