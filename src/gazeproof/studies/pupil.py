@@ -7,7 +7,7 @@ from numpy.random import Generator
 from gazeproof.evidence.study import Case, Source, Study
 from gazeproof.laws.pupil import PUPIL_SD, PupilSample, draw_pupil_sample
 from gazeproof.methods.pupil.fit import ModelFit, fit_model
-from gazeproof.methods.pupil.trials import CHANNELS, Trials
+from gazeproof.methods.pupil.trials import CHANNELS, ITEM_LEVEL_NUISANCE, Trials
 
 # Protocol levels are text or whole numbers, so these factors arrive as text.
 NUMERIC_FACTORS = ("device_effect", "session_effect", "ability_pupil_correlation")
@@ -57,8 +57,10 @@ def findings(fit: ModelFit) -> dict[str, Any]:
 
 def measure(fit: ModelFit, truth: PupilSample) -> dict[str, Any]:
     measures: dict[str, Any] = {}
+    # Without item IDs two coefficients have no interval, and σ takes in the items' variation.
+    unscored = () if fit.item_effects else (*ITEM_LEVEL_NUISANCE, "sigma_pupil")
     for stem, (name, true) in true_parameters(truth).items():
-        if name in fit.parameters:
+        if name in fit.parameters and stem not in unscored:
             estimate, _, lower, upper = fit.parameters[name]
             measures[f"{stem}_error"] = float(estimate - true)
             measures[f"{stem}_width"] = upper - lower

@@ -12,7 +12,7 @@ from gazeproof.methods.pupil.covariance import Covariance, pairs
 from gazeproof.methods.pupil.nuisance import Covariate, audit_nuisance, standardised_nuisance
 from gazeproof.methods.pupil.posterior import Posterior, find_posterior
 from gazeproof.methods.pupil.support import Support, check_support
-from gazeproof.methods.pupil.trials import CHANNELS, ITEM_EFFECTS, PERSON_EFFECTS, Trials
+from gazeproof.methods.pupil.trials import CHANNELS, ITEM_EFFECTS, ITEM_LEVEL_NUISANCE, PERSON_EFFECTS, Trials
 from gazeproof.methods.pupil.uncertainty import log_sd_skew, total_uncertainty
 
 DEFAULT_LEVEL = 0.9
@@ -134,7 +134,8 @@ def _summarise(posterior: Posterior, support: Support, nuisance: tuple[Covariate
         scale, slopes = channels["pupil"].scale, design.coefficients
         controlled = [covariate.name for covariate in nuisance if covariate.controlled]
         for name, mean, sd in zip(controlled, effects.shared[slopes], shared_sd[slopes], strict=True):
-            parameters[f"gamma.{name}"] = intervals.location(scale * mean, scale * sd)
+            unknown = name in ITEM_LEVEL_NUISANCE and not design.items
+            parameters[f"gamma.{name}"] = intervals.location(scale * mean, np.nan if unknown else scale * sd)
         parameters["sigma_pupil"] = _residual_sd(posterior, intervals)
     parameters |= intervals.covariance(
         "person", person_names, person_units, posterior.person_covariance, uncertainty.person_parameters

@@ -18,6 +18,8 @@ NUISANCE = (
     "pupil_interpolated",
     "time_on_task",
 )
+# These tend to vary between stimuli alone, so their uncertainty depends on which trials share one.
+ITEM_LEVEL_NUISANCE = ("luminance", "time_on_task")
 ROWS_NAMED = 8
 
 
