@@ -26,13 +26,18 @@ MAX_ESTIMATE = 6.0
 
 @dataclass(frozen=True)
 class SelectionEstimate:
-    """δ with its jackknife interval, and the weights that undo the loss."""
+    """δ with its jackknife standard error, and the weights that undo the loss."""
 
     delta: float
-    lower: float
-    upper: float
     standard_error: float
+    degrees_of_freedom: int
     adjustment: Adjustment
+
+    def interval(self, level: float) -> tuple[float, float]:
+        if not 0 < level < 1:
+            raise InputError(f"The level must lie between 0 and 1, such as 0.95; got {level}.")
+        margin = float(stdtrit(self.degrees_of_freedom, (1 + level) / 2)) * self.standard_error
+        return self.delta - margin, self.delta + margin
 
 
 def _check(scale: float, name: str, selectivity: np.ndarray | float) -> None:
@@ -170,7 +175,7 @@ def _adjustment(sample: LossSample, fit: _LossFit) -> Adjustment:
 
 
 def estimate_selection(
-    sample: LossSample, *, scale: float, recovery_by_covariates: bool, gamma: float = 0.0, level: float = 0.95
+    sample: LossSample, *, scale: float, recovery_by_covariates: bool, gamma: float = 0.0
 ) -> SelectionEstimate:
     """Estimate δ by comparing remeasured samples with those that were never lost.
 
@@ -178,8 +183,6 @@ def estimate_selection(
     gamma: the assumed effect of tanh(residual / scale) on the log odds of remeasurement.
     """
     _check(scale, "γ", gamma)
-    if not 0 < level < 1:
-        raise InputError(f"The level must lie between 0 and 1, such as 0.95; got {level}.")
     _check_recovered(sample)
     fit = _fit_loss(sample, scale, gamma, recovery_by_covariates)
     if abs(fit.coefficients[-1]) > MAX_ESTIMATE + abs(gamma):
@@ -188,5 +191,4 @@ def estimate_selection(
     freedom = replicates.size - 1
     delta = float(replicates.size * fit.coefficients[-1] - freedom * replicates.mean())
     standard_error = float(np.sqrt(freedom * replicates.var()))
-    margin = float(stdtrit(freedom, (1 + level) / 2)) * standard_error
-    return SelectionEstimate(delta, delta - margin, delta + margin, standard_error, _adjustment(sample, fit))
+    return SelectionEstimate(delta, standard_error, freedom, _adjustment(sample, fit))

@@ -1,5 +1,6 @@
 """Qualifies the selection analysis: δ with its interval, and the band for the loss-adjusted slope."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from gazeproof.methods.selection_band import Adjustment, adjusted_bands
 from gazeproof.methods.selection_sample import LossSample, arrange_sample
 from gazeproof.research.selection import ValidatedCurves, weighted_score_delta
 
+LEVELS = {90: 0.9, 95: 0.95}
 SLOPE_CONTRAST = np.array([[0.0, 1.0]])
 
 
@@ -28,13 +30,12 @@ class Recording:
     recovery_by_covariates: bool
     assumed_gamma: float
     assumed_delta: np.ndarray | None
-    level: float
 
 
 @dataclass(frozen=True)
 class Fit:
     delta: float | None = None
-    interval: tuple[float, float] | None = None
+    interval: Callable[[float], tuple[float, float]] | None = None
     band: Bands | None = None
 
 
@@ -51,7 +52,6 @@ def generate(case: Case, rng: Generator) -> Source:
         recovery_by_covariates=cell.get("propensity") == "estimated",
         assumed_gamma=float(cell.get("assumed_gamma", 0)),
         assumed_delta=drawn.delta if cell["validation"] == "none" else None,
-        level=case.settings["level"],
     )
     return Source(recording, drawn)
 
@@ -72,7 +72,7 @@ def loss_adjusted(data: Recording, rng: Generator) -> Fit:
     sample = _arranged(data.curves)
 
     def band(adjustment: Adjustment) -> Bands:
-        return adjusted_bands(sample, adjustment, SLOPE_CONTRAST, level=data.level, rng=rng)
+        return adjusted_bands(sample, adjustment, SLOPE_CONTRAST, rng=rng)
 
     if data.assumed_delta is not None:
         delta = data.assumed_delta[sample.units]
@@ -82,9 +82,8 @@ def loss_adjusted(data: Recording, rng: Generator) -> Fit:
         scale=data.curves.scale,
         recovery_by_covariates=data.recovery_by_covariates,
         gamma=data.assumed_gamma,
-        level=data.level,
     )
-    return Fit(estimate.delta, (estimate.lower, estimate.upper), band(estimate.adjustment))
+    return Fit(estimate.delta, estimate.interval, band(estimate.adjustment))
 
 
 def assume_random(data: Recording, rng: Generator) -> Fit:
@@ -101,22 +100,24 @@ def hidden_oracle(data: Recording, truth: ValidatedSample, rng: Generator) -> Fi
 
 def measure(fit: Fit, truth: ValidatedSample) -> dict[str, Any]:
     record: dict[str, Any] = {}
+    delta = truth.delta[0]
     if fit.delta is not None:
-        delta = truth.delta[0]
         record |= {"delta": fit.delta, "delta_error": fit.delta - delta}
-        if fit.interval is not None:
-            lower, upper = fit.interval
-            record |= {"delta_width": upper - lower, "delta_covered": bool(lower <= delta <= upper)}
+    if fit.interval is not None:
+        for percent, level in LEVELS.items():
+            lower, upper = fit.interval(level)
+            record[f"delta_width_{percent}"] = upper - lower
+            record[f"delta_covered_{percent}"] = bool(lower <= delta <= upper)
     # A band with an untestable point has no measures, which counts against the method at each end.
     if fit.band is not None and fit.band.testable.all():
-        error, half_width = fit.band.estimate - SLOPE.ravel(), fit.band.half_width(fit.band.level)
-        reach = float(np.max(np.abs(error) / half_width))
-        record |= {
-            "slope_error": error.mean(),
-            "band_width": 2 * half_width.mean(),
-            "band_reach": reach,
-            "band_covered": reach <= 1,
-        }
+        error = fit.band.estimate - SLOPE.ravel()
+        record["slope_error"] = error.mean()
+        for percent, level in LEVELS.items():
+            half_width = fit.band.half_width(level)
+            reach = float(np.max(np.abs(error) / half_width))
+            record[f"band_width_{percent}"] = 2 * half_width.mean()
+            record[f"band_reach_{percent}"] = reach
+            record[f"band_covered_{percent}"] = reach <= 1
     return record
 
 
