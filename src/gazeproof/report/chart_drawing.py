@@ -46,7 +46,8 @@ def _lay_out(chart: Chart) -> _Layout:
     drawn = {(mark.row, mark.series) for mark in chart.marks}
     dodge = DODGE * any(len({mark.series for mark in panel.marks}) > 1 for panel in chart.panels)
     padding = LINE + 0.07 * (len(chart.rows) <= 20)
-    rows, marks, headings, depth = {}, {}, [], 0.0
+    marks: dict[tuple[str, str], float] = {}
+    rows, headings, depth = {}, [], 0.0
     for (heading, stress), group in itertools.groupby(chart.rows, lambda row: (row.heading, row.stress)):
         if heading:
             headings.append((depth, heading, stress))

@@ -37,7 +37,7 @@ def _signed_root(values: np.ndarray) -> np.ndarray:
 
 def set_scale(axes: Axes, panel: Panel, span: Span, inches: float) -> None:
     low, high = span
-    if panel.scale == "log" and 0 < 4 * low < high:
+    if panel.scale == "log" and 0 < 10 * low < high:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 10 ** (inches / 1.2) * low else (1,)))
         axes.xaxis.set_minor_locator(NullLocator())

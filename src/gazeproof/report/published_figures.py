@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from gazeproof.evidence.protocol import Level
 from gazeproof.laws.loss import SELECTION
 from gazeproof.report.chart import Chart, Exhibit, Panel
 from gazeproof.report.study_tables import discordance
 from gazeproof.report.study_view import StudyView
 
-ADVERSE = {"anchors": 2, "noise": "heteroskedastic"}
+ADVERSE: dict[str, Level] = {"anchors": 2, "noise": "heteroskedastic"}
 
 
 def _level(study: StudyView) -> float:

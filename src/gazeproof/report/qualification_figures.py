@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from gazeproof.evidence.protocol import Cell
 from gazeproof.report.chart import Exhibit
 from gazeproof.report.generic_figures import UNRESOLVED, describe_quantity
 from gazeproof.report.study_view import StudyView, quantity
 
 
+def _with_comparators(study: StudyView, cells: list[Cell]) -> list[Cell]:
+    return [cell for cell in cells if cell.blocks.keys() & study.methods("comparator")]
+
+
 def bands(study: StudyView) -> Iterator[Exhibit]:
-    own, published = study.methods("candidate"), study.methods("comparator")
+    own = study.methods("candidate")
     width = study.panel("Mean width at 90%, in the law's own units", "width_90", methods=own)
     yield study.chart(
         "coverage",
@@ -21,7 +26,7 @@ def bands(study: StudyView) -> Iterator[Exhibit]:
             replace(width, scale="log"),
         ],
     )
-    shared = [cell for cell in study.cells() if cell.blocks.keys() & published]
+    shared = _with_comparators(study, study.cells())
     yield study.chart(
         "comparators",
         "Coverage and width beside the published methods, on the same sources",
@@ -42,7 +47,35 @@ def bands(study: StudyView) -> Iterator[Exhibit]:
 
 
 def changepoint(study: StudyView) -> Iterator[Exhibit]:
-    yield from ()
+    own, unchanged = study.methods("candidate"), study.cells(change="none")
+    yield study.chart(
+        "false-alarms",
+        "False alarms when nothing changes",
+        f"Each interval must lie wholly in the shaded tolerance; the dashed lines are the nominal rates. {UNRESOLVED}",
+        [
+            study.panel(f"Rejected at {p}%", f"rejected_at_{p:02}", cells=unchanged, methods=own, reference=p / 100)
+            for p in (1, 5, 10)
+        ],
+    )
+    shared = _with_comparators(study, unchanged)
+    yield study.chart(
+        "comparators",
+        "False alarms beside F5's methods, on the same sources",
+        "These are the cells to which F5's methods apply. The axis has a square-root scale.",
+        [replace(study.panel("Rejected at 5%", "rejected_at_05", cells=shared, reference=0.05), scale="root")],
+    )
+    changed = [cell for cell in study.cells() if cell.levels["change"] != "none"]
+    yield study.chart(
+        "power",
+        "Power by shape of change, beside F5's methods",
+        "Where there is a claim, the estimate must lie in the shaded tolerance. Rejections are power only where the "
+        "same method keeps its false alarms. The location error is over all sources, rejected or not.",
+        [
+            study.panel("Rejected at 5%", "rejected_at_05", cells=changed, whole_scale=True),
+            study.panel("Mean location error, in curves", "location_error", cells=changed, reference=0),
+        ],
+        by="change",
+    )
 
 
 def selection(study: StudyView) -> Iterator[Exhibit]:
@@ -61,6 +94,7 @@ def selection(study: StudyView) -> Iterator[Exhibit]:
     yield study.chart(
         "bias",
         "Bias of δ, beside R85's methods on the same sources",
-        "The estimate must lie in the shaded tolerance.",
+        "The estimate must lie in the shaded tolerance. When validation depends on the lost outcome and is assumed "
+        "not to, every method is misled: its selectivity γ is an assumption, which the data cannot check.",
         [study.panel("Fitted minus true δ", "delta_error", reference=0)],
     )

@@ -75,9 +75,11 @@ def _figure(chart: Chart) -> Figure:
 def _exhibits(study: StudyView, earlier: Sequence[Section]) -> list[Exhibit]:
     """The module's own, then a chart for every claim that those do not show in full."""
     module = study.protocol.module
-    exhibits = list(BY_MODULE[module](study)) if module in BY_MODULE else []
+    exhibits = list(BY_MODULE[module](study)) if module in BY_MODULE and study.records.measures else []
     siblings = [section.view for section in earlier if section.view and section.view.protocol.module == module]
-    if module == PUBLISHED_BANDS and siblings:
+    # Studies from one seed would share their draws.
+    siblings = [other for other in siblings if other.protocol.seed != study.protocol.seed and other.records.measures]
+    if module == PUBLISHED_BANDS and siblings and exhibits:
         exhibits.append(published_figures.unpaired_bands([siblings[0], study]))
     charts = [chart for chart in exhibits if isinstance(chart, Chart) and chart.panels]
     if not charts and not study.protocol.claims:

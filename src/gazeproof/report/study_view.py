@@ -15,6 +15,7 @@ from gazeproof.evidence.summary import summarise_one
 from gazeproof.report.chart import Chart, Mark, Panel, Row
 
 SHORT_LABEL = 32
+MOST_SOURCES_DRAWN = 500
 
 
 def _named(cell: Cell, factors: Iterable[str], *, bare: bool = False) -> str:
@@ -84,7 +85,7 @@ class StudyView:
         if published is not None and statistic == "count":
             published /= row.attempted
         values = self.records.values(cell.label, method, measure)
-        drawn = values[np.isfinite(values)].tolist() if sources else ()
+        drawn = values[np.isfinite(values)][:MOST_SOURCES_DRAWN].tolist() if sources else ()
         return Mark(cell.label, method, row.mean, row.lower, row.upper, row.n, row.count, False, published, drawn)
 
     def panel(
