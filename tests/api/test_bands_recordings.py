@@ -48,7 +48,7 @@ def test_infants_look_at_the_animate_picture_more_when_it_is_named(bands, shared
     assert record["rows"]["used"] == len(with_data)
     assert {found["direction"] for found in record["intervals"]} == {"below"}
     found = table.loc[table["upper"] < 0, "time"]
-    assert found.between(16100, 20800).all()  # the clusters of eyetrackingR's vignette
+    assert found.between(16000, 20800).all()  # within a bin of eyetrackingR's 16100–20800, from fewer trials
     assert len(found) >= 15
 
 

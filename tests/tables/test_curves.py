@@ -182,3 +182,14 @@ def test_participants_given_only_on_their_first_row_are_refused():
     frame = experiment()
     with pytest.raises(InputError, match="merged cells"):
         read_curves(frame.assign(participant=frame["participant"].drop_duplicates()), **COLUMNS)
+
+
+def test_a_minus_sign_can_be_a_level_but_na_is_missing():
+    curves = read_curves(experiment(1, ["+", "-", "null", "NA"]), **COLUMNS, covariates=["condition"])
+    assert list(curves.covariates["condition"]) == ["+", "-", "null"]
+    assert curves.account.left_out == {"with no condition": TIMES.size}
+
+
+def test_a_code_is_matched_in_single_precision():
+    frame = trials([0, 1, 2]).assign(pupil=np.float32([3.5, -99.9, 3.25]))
+    np.testing.assert_array_equal(read_curves(frame, **COLUMNS, missing=-99.9).values, [[[3.5, np.nan, 3.25]]])

@@ -32,6 +32,10 @@ SAVED = {
     "empty rows": CLEAN.replace("\nP3,1,0,", "\n\n,,,,\n  \nP3,1,0,").encode() + b"\n\n,,,,\n",
     "header in capitals, padded": f"{HEADER.upper().replace(',', ' , ')}\n{BODY}".encode(),
     "padded cells": CLEAN.replace(",", ", ").encode(),
+    "rows end with a comma": (f"{HEADER}\n" + BODY.replace("\n", ",\n")).encode(),
+    "hundreds of columns": FRAME.join(pd.DataFrame(1.25, FRAME.index, [f"Gaze point {n} (px)" for n in range(300)]))
+    .to_csv(index=False, sep="\t", decimal=",")
+    .encode(),
     "row names": FRAME.to_csv().encode(),
     "shuffled": FRAME.sample(frac=1, random_state=0).to_csv(index=False).encode(),
 }

@@ -73,6 +73,13 @@ def test_bad_models(formula, message):
         design(formula)
 
 
+def test_levels_that_differ_in_case_alone_are_queried():
+    cues = pd.DataFrame({"cue": pd.Categorical(["Dark", "dark", "bright"])})
+    with pytest.raises(InputError, match="both 'Dark' and 'dark'"):
+        parse_model("cue", Table(cues)).design(cues)
+    assert len(parse_model("C(cue)", Table(cues)).design(cues).names) == 3
+
+
 def test_a_typing_slip_does_not_turn_a_covariate_into_a_factor():
     ages = pd.DataFrame({"age": pd.Categorical(["20", "21", "22", "23", "2o"])})
     with pytest.raises(InputError, match="mixes numbers with text such as '2o'"):

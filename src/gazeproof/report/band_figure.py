@@ -69,18 +69,23 @@ def _found(table: pd.DataFrame, null_value: float) -> np.ndarray:
     return ((table["lower"] > null_value) | (table["upper"] < null_value)).to_numpy()
 
 
-def _mark(panel: Axes, times: np.ndarray, marked: np.ndarray, colour: str, *, height: float) -> None:
-    """Shade the marked times from the foot of the panel, each out to half-way to its neighbours."""
+def _edges(times: np.ndarray) -> np.ndarray:
+    """Each time reaches half-way to its neighbours."""
     middles = (times[1:] + times[:-1]) / 2
-    edges = np.concatenate([times[:1], middles, times[-1:]]) if middles.size else times + np.array([-0.5, 0.5])
-    runs = edges[np.flatnonzero(np.diff(marked, prepend=False, append=False))].reshape(-1, 2)
+    return np.concatenate([times[:1], middles, times[-1:]]) if middles.size else times + np.array([-0.5, 0.5])
+
+
+def _mark(panel: Axes, times: np.ndarray, marked: np.ndarray, colour: str, *, height: float) -> None:
+    """Shade the marked times from the foot of the panel."""
+    runs = _edges(times)[np.flatnonzero(np.diff(marked, prepend=False, append=False))].reshape(-1, 2)
     spans = [(start, end - start) for start, end in runs]
     panel.broken_barh(spans, (0, height), transform=panel.get_xaxis_transform(), color=colour, linewidth=0, zorder=0)
 
 
 def _draw_units(panel: Axes, curve: pd.DataFrame) -> None:
-    panel.fill_between(curve["time"], curve["units"], step="mid", facecolor=PALE, linewidth=0)
-    panel.step(curve["time"], curve["units"], where="mid", color=GREY, linewidth=1.2)
+    edges, units = _edges(curve["time"].to_numpy()), np.append(curve["units"], curve["units"].iloc[-1])
+    panel.fill_between(edges, units, step="post", facecolor=PALE, linewidth=0)
+    panel.step(edges, units, where="post", color=GREY, linewidth=1.2)
     most = max(curve["units"].max(), 1)
     panel.set(ylim=(0, 1.15 * most), yticks=[0, most])
     panel.margins(x=0)

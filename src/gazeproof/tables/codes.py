@@ -22,7 +22,9 @@ def as_codes(codes: float | Sequence[float] | None, option: str = "missing") -> 
 def without_codes(values: np.ndarray, missing: Sequence[float]) -> np.ndarray:
     """Set the declared codes to NaN, in place."""
     for code in missing:
-        values[values == code] = np.nan
+        values[(values == code) | (values == np.float32(np.clip(code, -3e38, 3e38)))] = (
+            np.nan
+        )  # Parquet may hold float32
     return values
 
 

@@ -14,6 +14,9 @@ import pyarrow.compute as pc
 from gazeproof.errors import InputError
 from gazeproof.tables.numerals import MISSING_MARKS, NUMBER, parse_numbers
 
+# Fewer than among numbers: "-" and "null" can be conditions.
+_MISSING_LEVELS = ("", ".", "na", "n/a", "#n/a", "<na>", "nan")
+
 
 def shown(text: object) -> str:
     """A user's text, quoted for a message, with control characters escaped."""
@@ -50,7 +53,7 @@ def find_name(name: str, names: Sequence[str]) -> str:
 
 
 def as_names(names: str | Iterable[str] | None) -> list[str]:
-    return [] if names is None else [names] if isinstance(names, str) else [str(name) for name in names]
+    return [] if names is None else [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ class Column:
         """Cells as trimmed text. `01` and `1` differ, and `NA` is a name unless `marks_are_missing`."""
         encoded = pc.dictionary_encode(self.cells, null_encoding="encode")
         texts = [_as_text(cell, self.null_label) for cell in encoded.dictionary.to_pylist()]
-        absent = MISSING_MARKS if marks_are_missing else ("",)
+        absent = ("",) if not marks_are_missing else MISSING_MARKS if self.is_numeric() else _MISSING_LEVELS
         names = sorted({text for text in texts if text.lower() not in absent}, key=_natural_order)
         position = {name: code for code, name in enumerate(names)}
         codes = np.array([position.get(text, -1) for text in texts], dtype=np.min_scalar_type(-len(names) - 2))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -63,8 +64,8 @@ def read_curves(
     `carry` columns are averaged onto the same grid as they are, with no missing codes and no baseline.
     """
     window, baseline = grids.as_span(window, "window"), grids.as_span(baseline, "baseline")
-    if bin is not None and not 0 < bin < np.inf:
-        raise InputError(f"--bin must be a positive width, in the units of the time column; it got {bin}.")
+    if bin is not None and not (isinstance(bin, Real) and 0 < bin < np.inf):
+        raise InputError(f"--bin must be a positive width, in the units of the time column; it got {bin!r}.")
     table = data if isinstance(data, Table) else Table(data)
 
     def found(*groups: str | Sequence[str] | None) -> list[str]:

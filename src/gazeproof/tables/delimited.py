@@ -36,21 +36,23 @@ class DelimitedText:
             )
         self._encoding = "utf8" if decoded.encoding in ("ascii", "utf_8") else decoded.encoding
         lines = io.StringIO(str(decoded)[:500_000].lstrip("\ufeff"), newline=None).readlines()[:HEAD_LINES]
-        filled = [line for line in lines if line.strip()]
-        dialect = Detector().detect("".join(filled[:10] + filled[10:][-30:]), delimiters=list(",;\t| "))
+        filled = [
+            line.rstrip("\n")[:1000] for line in lines if line.strip()
+        ]  # detection is quadratic in a line's length
+        dialect = Detector().detect("\n".join(filled[:10] + filled[10:][-30:]), delimiters=list(",;\t| "))
         self.delimiter = (dialect and dialect.delimiter) or ","
         self.head = [next(csv.reader([line[:100_000]], delimiter=self.delimiter), []) for line in lines]
 
-    def batches(self, header: int, positions: list[int]) -> Iterator[pa.RecordBatch]:
+    def batches(self, header: int, width: int, positions: list[int]) -> Iterator[pa.RecordBatch]:
         """The text below line `header`, in dictionary columns that are named by their positions."""
-        names = [str(position) for position in range(len(self.head[header]))]
+        names = [str(position) for position in range(width)]
         wanted = [names[position] for position in positions]
         ragged: list[str] = []
 
         def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
             if not row.text.strip(self.delimiter + " \t\x1a"):
                 return "skip"
-            ragged.append(f"the line {shown(row.text)} has {row.actual_columns} cells, but the header has {len(names)}")
+            ragged.append(f"the line {shown(row.text)} has {row.actual_columns} cells, but the header has {width}")
             return "error"
 
         types = {names[-1]: pa.binary(), **dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string()))}
@@ -66,7 +68,7 @@ class DelimitedText:
         try:
             with self._opened() as stream:
                 for batch in pyarrow.csv.open_csv(stream, *options):
-                    self._refuse_swallowed_rows(batch[names[-1]], len(names))
+                    self._refuse_swallowed_rows(batch[names[-1]], width)
                     yield batch.select(wanted)
         except pa.ArrowInvalid as error:
             cause = ragged[0] if ragged else "its text is not all UTF-8" if "UTF8" in str(error) else str(error)

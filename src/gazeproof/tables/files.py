@@ -102,11 +102,14 @@ def _text_source(path: Path) -> Source:
     text = DelimitedText(path)
     header = _header_position(text.head, path)
     names = [name.strip() for name in text.head[header]]
+    body = [row for row in text.head[header + 1 : -1] if row]
+    if body and all(row[len(names) :] == [""] for row in body):  # every row but the header ends with a delimiter
+        names.append("")
     decimal_comma = _writes_decimal_commas(text.head[header + 1 :], text.delimiter)
 
     def read(positions: list[int]) -> list[Column]:
         batches, count = [], 0
-        for batch in text.batches(header, positions):
+        for batch in text.batches(header, len(names), positions):
             batches.append(batch)
             _check_rows(count := count + batch.num_rows)
         table = pa.Table.from_batches(batches)

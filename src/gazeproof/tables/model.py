@@ -132,7 +132,9 @@ def _coded(variable: Variable, values: pd.Series) -> tuple["np.ndarray | pd.Cate
     """A covariate's numbers, or a factor's level numbers with their names, the reference first."""
     name = shown(variable.column)
     if values.nunique() < 2:
-        raise Refusal(f"Column {name} is {shown(values.iloc[0])} in every curve used, so it can have no effect.")
+        raise Refusal(
+            f"Column {name} is {shown(values.iloc[0])} wherever it and the value are present. A term must vary."
+        )
     if not isinstance(values.dtype, pd.CategoricalDtype):
         if not variable.as_factor:
             return values.to_numpy() - (values.mean() if variable.centred else 0), []
@@ -145,6 +147,12 @@ def _coded(variable: Variable, values: pd.Series) -> tuple["np.ndarray | pd.Cate
         raise InputError(
             f"Column {name} mixes numbers with text such as {shown(words[0])}. Correct it, or write C(name) in "
             "--model to make every value a level."
+        )
+    spelling = {level.casefold(): level for level in levels}
+    if not variable.as_factor and (twins := [level for level in levels if spelling[level.casefold()] != level]):
+        raise InputError(
+            f"Column {name} has both {shown(twins[0])} and {shown(spelling[twins[0].casefold()])}. Spell them alike, "
+            "or write C(name) in --model if they are different levels."
         )
     if variable.reference is not None:
         if variable.reference not in levels:

@@ -38,7 +38,10 @@ class RowFilter:
 
     def rows(self) -> np.ndarray:
         """Which rows pass."""
-        return self._test(self._tree)
+        try:
+            return self._test(self._tree)
+        except (OverflowError, RecursionError):
+            raise self._not_understood() from None
 
     def _as_python(self, token: re.Match[str]) -> str:
         """Swap names for placeholders, so that a column can be called anything."""
