@@ -1,0 +1,199 @@
+"""The selection analysis as tables, in words, as a figure and as files."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from gazeproof.api.bands_result import BandResult
+from gazeproof.api.output import csv_bytes, random_generator, save_result
+from gazeproof.api.selection_input import LossData
+from gazeproof.api.selection_words import summarise
+from gazeproof.errors import InputError
+from gazeproof.methods.selection import SelectionEstimate, assume_selection, estimate_selection
+from gazeproof.methods.selection_band import Adjustment, adjusted_bands
+from gazeproof.methods.selection_tipping import DELTAS, GAMMAS, opposed_direction, tipping_point
+from gazeproof.tables.account import RowAccount
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TIPPING_COLUMNS = ["term", "channel", "scenario", "extent", "start", "end", "tipping_point", "share_left"]
+
+
+def _band(loss: LossData, adjustment: Adjustment, settings: Mapping[str, Any]) -> BandResult:
+    """Every band uses the same signs, so that only the assumption differs between them."""
+    arrays, rng = loss.arrays, random_generator(settings["seed"])
+    bands = adjusted_bands(
+        loss.sample, adjustment, arrays.contrasts, level=settings["level"], draws=settings["draws"], rng=rng
+    )
+    axes = {"term": arrays.terms, "channel": arrays.curves.channels, "time": arrays.curves.times}
+    table = pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(index=False)
+    table[["estimate", "lower", "upper"]] = np.reshape([bands.estimate, bands.lower, bands.upper], (3, -1)).T
+    table["units"] = np.tile(loss.by_time["units"].iloc[: bands.units.size], len(arrays.terms))
+    table["testable"] = bands.testable.ravel()
+    return BandResult(table=table, bands=bands, arrays=arrays, null_value=settings["chance"] or 0.0, settings=settings)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SelectionResult:
+    """`delta`, `lower` and `upper` are None without remeasurement. `table` is the effect's band: adjusted for loss
+    under the assumed γ, or at δ = 0. The analyses across assumptions are computed when first asked for.
+    """
+
+    delta: float | None
+    lower: float | None
+    upper: float | None
+    delta_by_side: Mapping[str, tuple[float, float]]
+    scale: float
+    table: pd.DataFrame
+    intervals: pd.DataFrame
+    loss: LossData
+    settings: Mapping[str, Any]
+
+    @classmethod
+    def fitted(
+        cls,
+        loss: LossData,
+        estimate: SelectionEstimate | None,
+        sides: Mapping[str, tuple[float, float]],
+        scale: float,
+        settings: Mapping[str, Any],
+    ) -> "SelectionResult":
+        if estimate is None:
+            band = _band(loss, assume_selection(loss.sample, delta=0, scale=scale), settings)
+            return cls(None, None, None, sides, scale, band.table, band.intervals, loss, settings)
+        band = _band(loss, estimate.adjustment, settings)
+        lower, upper = estimate.interval(settings["level"])
+        return cls(estimate.delta, lower, upper, sides, scale, band.table, band.intervals, loss, settings)
+
+    @property
+    def account(self) -> RowAccount:
+        return self.loss.arrays.curves.account
+
+    @property
+    def null_value(self) -> float:
+        return self.settings["chance"] or 0.0
+
+    def assuming(self, delta: float, *, opposed: str | None = None) -> pd.DataFrame:
+        """The band if δ were as given: for all curves, or with opposite signs on the two sides of a term."""
+        arrays, strength = self.loss.arrays, np.asarray(delta)
+        if opposed is not None:
+            if opposed not in arrays.terms:
+                raise InputError(f"The model has no term {opposed!r}. It has {', '.join(map(repr, arrays.terms))}.")
+            strength = delta * opposed_direction(arrays.design, arrays.contrasts[arrays.terms.index(opposed)])
+        adjustment = assume_selection(self.loss.sample, delta=strength, scale=self.scale)
+        return _band(self.loss, adjustment, self.settings).table
+
+    @cached_property
+    def _across_gamma(self) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+        deltas, bands = [], []
+        by_covariates = self.settings["recovery_probability"] is None
+        for gamma in np.union1d(GAMMAS, self.settings["gamma"]):
+            fit = estimate_selection(
+                self.loss.sample, scale=self.scale, recovery_by_covariates=by_covariates, gamma=gamma
+            )
+            deltas.append((gamma, fit.delta, *fit.interval(self.settings["level"])))
+            bands.append(_band(self.loss, fit.adjustment, self.settings).table.assign(scenario="gamma", assumed=gamma))
+        return pd.DataFrame(deltas, columns=["gamma", "delta", "lower", "upper"]), bands
+
+    @property
+    def delta_by_gamma(self) -> pd.DataFrame | None:
+        """δ and its interval at each assumed γ."""
+        return None if self.delta is None else self._across_gamma[0]
+
+    @property
+    def gammas_without_selection(self) -> tuple[float, float] | None:
+        """The range of γ, within those tried, over which the interval for δ contains 0."""
+        if (curve := self.delta_by_gamma) is None:
+            return None
+        fine = np.linspace(curve["gamma"].min(), curve["gamma"].max(), 6001)
+        lower, upper = (np.interp(fine, curve["gamma"], curve[limit]) for limit in ("lower", "upper"))
+        compatible = fine[(lower <= 0) & (upper >= 0)]
+        return (float(compatible[0]), float(compatible[-1])) if compatible.size else None
+
+    @cached_property
+    def sensitivity(self) -> pd.DataFrame:
+        """The band at each `assumed` value of each `scenario`: `gamma`, or else `common` and `opposed` δ."""
+        if self.delta is not None:
+            return pd.concat(self._across_gamma[1], ignore_index=True)
+        bands = [self.assuming(delta).assign(scenario="common", assumed=delta) for delta in DELTAS]
+        if self.loss.arrays.design.shape[1] > 1:
+            for term in self.loss.arrays.terms:
+                for delta in DELTAS:
+                    band = self.assuming(delta, opposed=term)
+                    bands.append(band[band["term"] == term].assign(scenario="opposed", assumed=delta))
+        return pd.concat(bands, ignore_index=True)
+
+    @cached_property
+    def tipping_points(self) -> pd.DataFrame:
+        """For each scenario, the nearest assumption at which the band no longer excludes the null value: at the first
+        of the found times to go, throughout each of the `intervals`, and at all of them. NaN if none tried does it.
+
+        `share_left` is the least share of those times that any assumption leaves.
+        """
+        found = []
+        for (term, channel, scenario), bands in self.sensitivity.groupby(["term", "channel", "scenario"], sort=False):
+            runs = self.intervals[(self.intervals["term"] == term) & (self.intervals["channel"] == channel)]
+            if runs.empty:
+                continue
+            assumed, times = bands["assumed"].unique(), bands["time"].unique()
+            lower, upper = (bands[name].to_numpy().reshape(assumed.size, -1) for name in ("lower", "upper"))
+            margin = {"above": lower - self.null_value, "below": self.null_value - upper}
+            margins = [margin[run.direction][:, (times >= run.start) & (times <= run.end)] for run in runs.itertuples()]
+            everywhere, span = np.hstack(margins), (runs["start"].min(), runs["end"].max())
+            extents = [("first time", span, everywhere, np.min), ("all", span, everywhere, np.max)]
+            extents += [
+                ("interval", (run.start, run.end), part, np.max)
+                for run, part in zip(runs.itertuples(), margins, strict=True)
+            ]
+            for extent, ends, part, decisive in extents:
+                point = tipping_point(assumed, decisive(np.nan_to_num(part), axis=1), self.settings["gamma"])
+                found.append((term, channel, scenario, extent, *ends, point, (part > 0).mean(axis=1).min()))
+        return pd.DataFrame(found, columns=_TIPPING_COLUMNS)
+
+    def summary(self) -> str:
+        return summarise(self)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def plot(self) -> "Figure":
+        """The effect, how it moves with the assumption, and where the loss is."""
+        from gazeproof.report.selection_figure import selection_figure
+
+        return selection_figure(self)
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write table.csv, figure.png, result.json, sensitivity.csv and loss_by_time.csv."""
+        findings = {
+            "summary": self.summary().splitlines(),
+            "delta": self.delta,
+            "lower": self.lower,
+            "upper": self.upper,
+            "delta_by_side": self.delta_by_side,
+            "scale": self.scale,
+            "delta_by_gamma": self.delta_by_gamma,
+            "gammas_without_selection": self.gammas_without_selection,
+            "intervals": self.intervals,
+            "tipping_points": self.tipping_points,
+            "loss_by_condition": self.loss.by_condition,
+            "loss_by_unit": self.loss.by_unit,
+        }
+        tables = {"sensitivity.csv": self.sensitivity, "loss_by_time.csv": self.loss.by_time}
+        return save_result(
+            folder,
+            method="selection",
+            table=self.table,
+            figure=self.plot(),
+            settings=self.settings,
+            findings=findings,
+            origin=self.loss.arrays.curves.origin,
+            account=self.account,
+            extra_files={name: csv_bytes(table) for name, table in tables.items()},
+        )

@@ -1,0 +1,137 @@
+"""The selection analysis in plain words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from gazeproof.api.output import provenance, terminal_text
+from gazeproof.methods.selection_tipping import DELTAS, GAMMAS
+
+if TYPE_CHECKING:
+    from gazeproof.api.selection_result import SelectionResult
+
+_LISTED = 8
+_SCENARIOS = {
+    "common": "If loss depends on the value in the same way throughout",
+    "opposed": "If it does so in opposite ways on the two sides of this term",
+    "gamma": "If remeasurement is itself selective",
+}
+
+
+def summarise(result: "SelectionResult") -> str:
+    curves, settings = result.loss.arrays.curves, result.settings
+    lines = [
+        *(_not_estimated() if result.delta is None else _estimated(result)),
+        "",
+        *_findings(result),
+        "",
+        *_loss(result),
+        "",
+        f"The log odds of loss rise by δ·tanh(residual / {result.scale:.3g})"
+        f"{', the scale being the residual SD' if settings['scale'] is None else ''}. At δ = 1, a sample far above "
+        "its mean has 7 times the odds of loss of one far below it; at δ = -1, the reverse.",
+        f"Each {100 * settings['level']:g}% band holds at all tested times, channels and terms at once, if its "
+        f"assumption is right ({settings['draws']:,} draws, seed {settings['seed']}). The calibration study covers "
+        "one slope with 36 to 72 units and about 20% loss.",
+        f"Used: {len(curves.unit_names):,} units ({settings['unit']}), {len(curves.values):,} curves, {curves.grid}.",
+        provenance(curves.origin, curves.account),
+    ]
+    return terminal_text("\n".join(lines))
+
+
+def _not_estimated() -> Iterator[str]:
+    yield (
+        "δ, the dependence of loss on the lost value, is not estimated: no lost sample was measured again "
+        "(--recovered), and the visible samples fit any δ equally well. Below, δ is assumed, starting from 0."
+    )
+
+
+def _estimated(result: "SelectionResult") -> Iterator[str]:
+    settings = result.settings
+    chance = "estimated from the predictors, time and trial order"
+    if settings["recovery_probability"] is not None:
+        chance = "the same for all predictors, times and trials"
+    yield (
+        f"δ, the dependence of loss on the lost value, is {result.delta:.2f} ({100 * settings['level']:g}% interval "
+        f"{result.lower:.2f} to {result.upper:.2f}) if γ = {settings['gamma']:g}."
+    )
+    yield (
+        "  γ is the dependence of remeasurement on the lost value. Data cannot identify it; it is 0 if the samples "
+        f"to remeasure were drawn at random and all succeeded. Apart from γ, their chance is {chance}."
+    )
+    if (span := result.gammas_without_selection) is None:
+        yield f"  No γ from {GAMMAS[0]:g} to {GAMMAS[-1]:g} makes δ = 0 compatible with the data."
+    else:
+        yield f"  δ = 0 is compatible with the data for γ from {span[0]:.2f} to {span[1]:.2f}."
+    for term in result.loss.arrays.terms if result.loss.arrays.design.shape[1] > 1 else ():
+        sides = result.delta_by_side.get(term)
+        check = (
+            "The data are too few to check that"
+            if sides is None
+            else f"Alone, they give {sides[0]:.2f} and {sides[1]:.2f}"
+        )
+        yield f"  The adjustment takes δ to be the same on both sides of {term}. {check}."
+
+
+def _times(start: float, end: float) -> str:
+    return f"at {start:.10g}" if start == end else f"from {start:.10g} to {end:.10g}"
+
+
+def _findings(result: "SelectionResult") -> Iterator[str]:
+    null, basis = f"{result.null_value:g}", "at δ = 0" if result.delta is None else "adjusted for loss"
+    for (term, channel), curve in result.table.groupby(["term", "channel"], sort=False):
+        yield f"{channel}, {'slope on ' if term in result.loss.arrays.curves.covariates else ''}{term}, {basis}"
+        runs, tips = (
+            table[(table["term"] == term) & (table["channel"] == channel)]
+            for table in (result.intervals, result.tipping_points)
+        )
+        for run in runs.head(_LISTED).itertuples():
+            yield f"  is {run.direction} {null} {_times(run.start, run.end)}, reaching {run.peak:.4g}."
+        if len(runs) > _LISTED:
+            yield f"  differs from {null} in {len(runs) - _LISTED:,} more stretches, listed in the result."
+        if runs.empty and curve["testable"].any():
+            yield f"  is not found to differ from {null} at any time, so there is no finding to tip."
+        if untestable := (~curve["testable"]).sum():
+            yield f"  is untestable at {untestable:,} of {len(curve):,} times: too few units, or no variation."
+        for scenario, rows in tips.groupby("scenario", sort=False):
+            yield from _tipping(str(scenario), rows)
+
+
+def _tipping(scenario: str, rows: pd.DataFrame) -> Iterator[str]:
+    symbol, tried = ("γ", GAMMAS) if scenario == "gamma" else ("δ", DELTAS)
+    first, whole = (next(rows[rows["extent"] == extent].itertuples()) for extent in ("first time", "all"))
+    lead = f"  {_SCENARIOS[scenario]}"
+    if not np.isnan(whole.tipping_point):
+        yield f"{lead}, the finding disappears at {symbol} = {whole.tipping_point:.2g}: the tipping point."
+    elif np.isnan(first.tipping_point):
+        yield f"{lead}, no {symbol} from {tried[0]:g} to {tried[-1]:g} removes the finding at any of these times."
+    else:
+        yield (
+            f"{lead}, no {symbol} from {tried[0]:g} to {tried[-1]:g} removes the whole finding. It starts to shrink at "
+            f"{symbol} = {first.tipping_point:.2g}, and at least {whole.share_left:.0%} of its times remain."
+        )
+    intervals = rows[rows["extent"] == "interval"]
+    if len(intervals) > 1:
+        for run in intervals.dropna(subset="tipping_point").head(_LISTED).itertuples():
+            part = _times(run.start, run.end)
+            yield f"    The part {part} has its tipping point at {symbol} = {run.tipping_point:.2g}."
+
+
+def _loss(result: "SelectionResult") -> Iterator[str]:
+    loss = result.loss
+    total, *conditions = loss.by_condition.itertuples()
+    remeasured = "" if result.delta is None else f", of which {total.remeasured:,} were remeasured"
+    yield f"Loss: {loss.lost.sum():,} of {total.samples:,} samples ({total.lost:.1%}){remeasured}."
+    if result.settings["bin"] is not None:
+        yield "  A bin counts as lost only if all its samples are. Narrower bins take in more of the loss."
+    by_time = loss.by_time[loss.by_time["condition"] == "all"]
+    least, most = (by_time.loc[index] for index in (by_time["lost"].idxmin(), by_time["lost"].idxmax()))
+    yield f"  By time: from {least['lost']:.0%} at {least['time']:.10g} to {most['lost']:.0%} at {most['time']:.10g}."
+    if conditions:
+        yield f"  By condition: {'; '.join(f'{each.lost:.1%} where {each.condition}' for each in conditions)}."
+    worst = loss.by_unit.loc[loss.by_unit["lost"].idxmax()]
+    yield f"  By unit: from {loss.by_unit['lost'].min():.0%} to {worst['lost']:.0%} ({worst['unit']})."
+    fewest = by_time.loc[by_time["units"].idxmin()]
+    yield f"  Units left: at least {fewest['units']:,} of {len(loss.by_unit):,}, fewest at {fewest['time']:.10g}."

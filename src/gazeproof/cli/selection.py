@@ -1,0 +1,86 @@
+"""`gazeproof selection`."""
+
+from typing import Annotated
+
+import typer
+
+from gazeproof.cli import options
+from gazeproof.cli.bands import Chance
+
+Recovered = Annotated[
+    str | None,
+    typer.Option(help="A column that is true where the value is a lost sample measured again.", metavar="COLUMNS"),
+]
+RecoveryProbability = Annotated[
+    float | None,
+    typer.Option(help="Each lost sample's chance of that, if fixed by design. Otherwise estimated.", metavar="P"),
+]
+Gamma = Annotated[float, typer.Option(help="The assumed dependence of remeasurement on the lost value.")]
+Scale = Annotated[
+    float | None, typer.Option(help="The scale in tanh(residual / scale). Otherwise the residual SD.", metavar="SIZE")
+]
+
+
+def selection(
+    file: options.File,
+    value: options.Values,
+    time: options.Time,
+    unit: options.Unit,
+    trial: options.Trial = None,
+    model: options.Model = "1",
+    chance: Chance = None,
+    recovered: Recovered = None,
+    recovery_probability: RecoveryProbability = None,
+    gamma: Gamma = 0.0,
+    scale: Scale = None,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    not_missing: options.NotMissing = None,
+    bin: options.Bin = None,
+    window: options.Window = None,
+    from_trial_start: options.FromTrialStart = False,
+    baseline: options.Baseline = None,
+    level: options.Level = 0.95,
+    draws: options.Draws = 999,
+    seed: options.Seed = 1,
+    out: options.Out = None,
+) -> None:
+    """Ask whether lost samples could explain an effect.
+
+    Shows how strongly loss would have to depend on the lost values for the finding to disappear. With lost samples
+    that were measured again, it estimates that dependence and adjusts the effect.
+
+    \b
+    Example:
+      gazeproof selection examples/pupil.csv --value pupil --time time \\
+        --unit participant --trial trial --model condition \\
+        --baseline=-200,0 --missing 0 --out selection
+    """
+    from gazeproof.api.selection import fit_selection
+
+    result = fit_selection(
+        file,
+        value=options.names(value),
+        time=time,
+        unit=unit,
+        trial=options.names(trial),
+        model=model,
+        chance=chance,
+        recovered=options.names(recovered),
+        recovery_probability=recovery_probability,
+        gamma=gamma,
+        scale=scale,
+        where=where,
+        missing=options.numbers(missing, "missing"),
+        not_missing=options.numbers(not_missing, "not-missing"),
+        bin=bin,
+        window=options.numbers(window, "window"),
+        from_trial_start=from_trial_start,
+        baseline=options.numbers(baseline, "baseline"),
+        level=level,
+        draws=draws,
+        seed=seed,
+    )
+    print(result.summary())
+    if out is not None:
+        print("Wrote", ", ".join(str(path) for path in result.save(out)))
