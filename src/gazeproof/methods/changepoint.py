@@ -13,7 +13,7 @@ from gazeproof.methods.changepoint_views import channel_scales, deviations, view
 FEWEST_CURVES = 20
 FEWEST_REFERENCE_CURVES = 24
 FEWEST_DRAWS = 99
-MOST_DRAWS = 999_999
+MOST_SIGNS = 200_000_000
 DEFAULT_DRAWS = 199
 # Length × von Neumann's ratio is near 6 for a random walk of any length, and 2 × length for independent curves.
 RANDOM_WALK_ROUGHNESS = 6.0
@@ -64,14 +64,14 @@ def detect_change(
     views = {name: np.split(view(centred, name), [length], axis=1) for name in view_names(curves.shape[1])}
     if not _varies(views["fine"][0], drift):
         raise Refusal(f"The curves do not vary{' beyond a linear drift' if drift else ''}: there is nothing to test.")
-    if reference is not None and not all(_varies(beside, False) for own, beside in views.values() if own.size):
+    views = {name: parts for name, parts in views.items() if _varies(parts[0], drift)}
+    if reference is not None and not all(_varies(beside, False) for _, beside in views.values()):
         raise Refusal("The reference curves do not vary, so they say nothing about dependence.")
     correlation = sign_correlation(views["fine"][0], drift=drift, with_reference=reference is not None)
     signs = draw_signs(rng, draws, len(centred), correlation)
     scans = {
         name: scan(own, None if reference is None else beside, signs, drift=drift)
         for name, (own, beside) in views.items()
-        if _varies(own, drift)
     }
 
     basis = cosines(length, drift)
@@ -81,10 +81,10 @@ def detect_change(
     )
     roughness = length * max(with_step, without_step)
     if roughness < RANDOM_WALK_ROUGHNESS:
-        remedy = "" if drift else " If the series drifts steadily, allow for that with the drift option."
+        remedy = "" if drift else " If the series drifts steadily, allow for that with --drift."
         raise Refusal(
             f"Dependence is too near a random walk to test: neighbouring curves correlate {1 - without_step / 2:.3f} "
-            f"over {length} curves, with or without a step.{remedy}"
+            f"over {length} curves, even with one step removed. Several large changes look the same.{remedy}"
         )
 
     ratios = np.array([each.ratios for each in scans.values()])
@@ -113,8 +113,9 @@ def _varies(series: np.ndarray, drift: bool) -> bool:
 
 
 def _check(curves: np.ndarray, reference: np.ndarray | None, draws: int) -> None:
-    if not FEWEST_DRAWS <= draws <= MOST_DRAWS:
-        raise InputError(f"draws must be between {FEWEST_DRAWS} and {MOST_DRAWS:,}, not {draws}.")
+    most = MOST_SIGNS // max(200, len(curves) + (0 if reference is None else len(reference)))
+    if not FEWEST_DRAWS <= draws <= most:
+        raise InputError(f"--draws must be between {FEWEST_DRAWS} and {most:,} for this series; it got {draws}.")
     for name, values, fewest in (("series", curves, FEWEST_CURVES), ("reference", reference, FEWEST_REFERENCE_CURVES)):
         if values is None:
             continue

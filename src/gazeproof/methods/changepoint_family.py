@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from gazeproof.errors import Refusal
+from gazeproof.errors import InputError, Refusal
 from gazeproof.methods.changepoint import DEFAULT_DRAWS, ChangeTest, detect_change
+
+WORTH_REFINING = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +19,6 @@ class ChangeFamily:
 
     tests: tuple[ChangeTest | Refusal, ...]
     adjusted: np.ndarray
-    draws: int
 
 
 def detect_changes(
@@ -27,17 +29,22 @@ def detect_changes(
     drift: bool = False,
     draws: int | None = None,
 ) -> ChangeFamily:
-    if draws is None:
-        # Lets the smallest p-value reach 0.05 / len(series) exactly, with four ranks to do it in.
-        draws = max(DEFAULT_DRAWS, 80 * len(series) - 1)
+    """With the default `draws`, a series whose p-value is small is tested again with enough draws to survive Holm."""
+    if draws is not None and len(series) > 1 and draws + 1 < 20 * len(series):
+        raise InputError(f"With {len(series)} series, --draws must be {20 * len(series) - 1} or more to find anything.")
+    # Puts 0.05 / len(series) exactly on the fourth smallest p-value that can occur.
+    enough = 80 * len(series) - 1
     tests: list[ChangeTest | Refusal] = []
     for curves in series:
+        run = partial(detect_change, curves, rng, reference=reference, drift=drift)
         try:
-            tests.append(detect_change(curves, rng, reference=reference, drift=drift, draws=draws))
+            test = run(draws=DEFAULT_DRAWS if draws is None else draws)
+            worth_refining = draws is None and enough > DEFAULT_DRAWS and test.pvalue <= WORTH_REFINING
+            tests.append(run(draws=enough) if worth_refining else test)
         except Refusal as refusal:
             tests.append(refusal)
     pvalues = np.array([test.pvalue if isinstance(test, ChangeTest) else 1.0 for test in tests])
-    return ChangeFamily(tuple(tests), holm(pvalues), draws)
+    return ChangeFamily(tuple(tests), holm(pvalues))
 
 
 def holm(pvalues: np.ndarray) -> np.ndarray:

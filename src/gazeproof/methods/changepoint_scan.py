@@ -12,7 +12,7 @@ from gazeproof.methods.changepoint_spectrum import FLOOR, SpectrumModel, compone
 BATCH_SIZE = 2**16
 # Set in pilot simulations. Without the offset, tests with a drift or a reference are needlessly cautious.
 SIGN_AGREEMENT = 0.5
-MODE_OFFSET = 0.12
+MODE_OFFSET = 0.2
 LARGEST_SIGN_CORRELATION = 0.2
 
 

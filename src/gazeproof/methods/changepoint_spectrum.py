@@ -76,7 +76,7 @@ def component_spectra(contrasts: np.ndarray, model: SpectrumModel) -> tuple[np.n
     pooled = model.log_spectrum(pooled_power(contrasts))
     whitened = contrasts * np.exp(-pooled[model.spent :] / 2)
     variances, directions = np.linalg.eigh(whitened @ whitened.T)
-    rank = np.count_nonzero(variances > FLOOR * variances[-1])
+    rank = int(np.count_nonzero(variances > FLOOR * variances[-1]))
     marchenko_pastur_edge = variances.mean() * (1 + np.sqrt(variances.size / contrasts.shape[1])) ** 2
     if rank == 1 or variances[-1] <= EDGE_MARGIN * marchenko_pastur_edge:
         return contrasts, np.broadcast_to(pooled, (len(contrasts), pooled.size))
