@@ -58,4 +58,4 @@ def test_hostile_text_stays_text(browser, reported_interval, hostile):
         assert page.title().startswith("PASS")
         assert page.evaluate(OVERFLOW) == 0
         page.get_by_text("Attempted, complete and refused sources by cell").click()
-        assert page.get_by_text("note=</text><b>$x^2$ & 瞳").first.is_visible()
+        assert page.get_by_text("note=</text><b>$x^2$ & 瞳").last.is_visible()

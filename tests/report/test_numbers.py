@@ -29,8 +29,8 @@ def test_a_claim_is_drawn_with_exact_intervals_and_its_tolerance(reported_interv
     (chart,) = claim_charts(study)
     own, beside = chart.panels
     assert own.tolerances == {"n=3": (0.85, 0.95), "n=8": (0.85, 0.95)}
-    assert len(beside.marks) == 4
-    for mark in beside.marks:
+    assert [mark.incomplete for mark in beside.marks] == [0, 0, 0, 0, 1, 1]
+    for mark in beside.marks[:4]:
         covered = records.query("cell == @mark.row and method == @mark.series").covered
         test = stats.binomtest(int(covered.sum()), len(covered))
         assert (mark.estimate, mark.lower, mark.upper) == pytest.approx((test.statistic, *test.proportion_ci()))
@@ -41,8 +41,8 @@ def test_discordance_pairs_the_blocks_that_both_methods_ran(reported_interval):
     paired = records.query("n == 3").pivot(index="block", columns="method", values="covered").dropna().astype(bool)
     only_student = (paired.student & ~paired.normal).sum()
     assert only_student > 0
-    assert discordance(study, "covered").rows[0] == ["n=3", f"{only_student} : 0 of 600"]
-    assert discordance(study, "width", smaller=True).rows[0] == ["n=3", "0 : 600 of 600"]
+    assert discordance(study, "covered").rows[0] == ["n=3", "600", f"{only_student} : 0"]
+    assert discordance(study, "width", smaller=True).rows[0] == ["n=3", "600", "0 : 600"]
 
 
 def test_width_is_relative_to_the_oracle_on_the_same_sources(reported_studies):

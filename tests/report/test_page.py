@@ -37,7 +37,6 @@ def test_a_qualified_study_shows_its_verdict_and_record(reported_interval):
     assert "PASS: the release is authorised" in text
     assert "interval_qualified ✓ true" in text
     assert "normal.interval_qualified ✗ false" in text
-    assert "candidate " in text
     assert "2,005 2,000 5 0" in text
     assert "one observation has no spread" in text
     assert "The protocol was committed before the run" in text
@@ -47,6 +46,7 @@ def test_a_qualified_study_shows_its_verdict_and_record(reported_interval):
     for fact in (run_entry, run.provenance.commit, run.provenance.run_id, run.code, *hashes):
         assert fact in text
     assert reported_interval.verdict()["ledger_heads"][0] in text
+    assert "note=</text><b>$x^2$ & 瞳" in svg_text(figures_of(reported_interval)["interval-claim-coverage.svg"])
 
 
 def test_figures_are_embedded_repeatable_and_never_left_over(interval):

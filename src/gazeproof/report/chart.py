@@ -20,7 +20,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Mark:
-    """One series in one row. `sources` are the values behind the estimate, where they are to be drawn."""
+    """One series in one row. `sources` are values to draw behind it; `incomplete` is the share refused or failed."""
 
     row: str
     series: str
@@ -32,6 +32,7 @@ class Mark:
     missed: bool = False
     published: float | None = None
     sources: Sequence[float] = ()
+    incomplete: float = 0
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class Panel:
             text = f"{mark.count}/{mark.total} = {text}"
         if not math.isnan(mark.lower):
             text += f" ({self.number(mark.lower)} to {self.number(mark.upper)})"
+        if mark.incomplete:
+            text += f"; {100 * mark.incomplete:.3g}% refused or failed"
         return f"✗ {text}" if mark.missed else text
 
 

@@ -1,7 +1,6 @@
 """A chart as SVG. The layout is worked out in inches, since a layout engine would take most of the report's time."""
 
 import itertools
-import math
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -17,17 +16,15 @@ from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 
 from gazeproof.report.chart import Chart, Panel
+from gazeproof.report.chart_marks import MISSED_STYLE, NOTABLE_SHARE, PUBLISHED_STYLE, draw_marks, series_styles
 from gazeproof.report.chart_scale import Span, set_scale, span_of
 from gazeproof.report.markup import svg_bytes
-from gazeproof.report.style import BLUE, COLOURS, GREY, INK, PALE, styled_figure, wrapped
+from gazeproof.report.style import GREY, INK, PALE, styled_figure, wrapped
 
 WIDTH, GAP, CHARACTER, LINE, DODGE = 10.0, 0.3, 0.073, 0.2, 0.075
 LONGEST_LABEL = 46
 TALL = 5.0
-TOLERANCE, MISSED, HEADING, STRESS = "#D5EBDF", "#B00020", "#EFEFED", "#FBE9C8"
-PUBLISHED_STYLE: dict[str, Any] = {"marker": "|", "markersize": 11, "markeredgewidth": 1.1, "color": INK, "ls": ""}
-MISSED_STYLE: dict[str, Any] = {"marker": "o", "markersize": 11, "markerfacecolor": "none", "color": MISSED, "ls": ""}
-BLANK: dict[str, Any] = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+TOLERANCE, HEADING, STRESS = "#D5EBDF", "#EFEFED", "#FBE9C8"
 REFERENCE_STYLE: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": (0, (3, 2))}
 
 
@@ -44,6 +41,7 @@ class _Layout:
 def _lay_out(chart: Chart) -> _Layout:
     """A series keeps its place in a row from panel to panel, so that the eye can follow it across."""
     drawn = {(mark.row, mark.series) for mark in chart.marks}
+    remarked = {mark.row for mark in chart.marks if mark.incomplete >= NOTABLE_SHARE}
     dodge = DODGE * any(len({mark.series for mark in panel.marks}) > 1 for panel in chart.panels)
     padding = LINE + 0.07 * (len(chart.rows) <= 20)
     marks: dict[tuple[str, str], float] = {}
@@ -54,23 +52,10 @@ def _lay_out(chart: Chart) -> _Layout:
             depth += LINE
         for row in group:
             pairs = [(row.key, series) for series in chart.roles if (row.key, series) in drawn]
-            marks |= {pair: depth + padding / 2 + dodge * index for index, pair in enumerate(pairs)}
-            rows[row.key] = (depth, depth := depth + padding + dodge * (len(pairs) - 1))
+            step = dodge * (1.7 if row.key in remarked else 1)
+            marks |= {pair: depth + padding / 2 + step * index for index, pair in enumerate(pairs)}
+            rows[row.key] = (depth, depth := depth + padding + step * (len(pairs) - 1))
     return _Layout(rows, marks, headings, depth)
-
-
-def _series_styles(roles: dict[str, str]) -> dict[str, dict[str, Any]]:
-    """Shape repeats colour, for print. The first candidate is always a blue dot, and an oracle is hollow."""
-    others = zip(itertools.cycle(COLOURS[1:]), itertools.cycle("s^vPX<>"))
-    apart = itertools.cycle("Dso")
-    first = next((name for name, role in roles.items() if role == "candidate"), None)
-    styles = {}
-    for name, role in roles.items():
-        hollow = role in ("oracle", "stress")
-        colour, marker = (INK, next(apart)) if hollow else (BLUE, "o") if name == first else next(others)
-        face, size = ("white", 4) if hollow else (colour, 4.8)
-        styles[name] = {"color": colour, "marker": marker, "markerfacecolor": face, "markersize": size, "ls": ""}
-    return styles
 
 
 def _boxes(boxes: list[tuple[Span, Span]], colours: str | list[str]) -> PolyCollection:
@@ -91,31 +76,6 @@ def _draw_background(axes: Axes, panel: Panel, layout: _Layout) -> None:
     axes.add_collection(_boxes([((low, high), span) for (low, high), span in allowed], TOLERANCE), autolim=False)
     lines = [[(panel.references[row], y) for y in span] for row, span in spans if row in panel.references]
     axes.add_collection(LineCollection(lines, **REFERENCE_STYLE), autolim=False)
-
-
-def _draw_marks(axes: Axes, panel: Panel, layout: _Layout, styles: dict[str, dict[str, Any]]) -> None:
-    placed = [(mark, layout.marks[mark.row, mark.series]) for mark in panel.marks]
-
-    def plot(points: list[tuple[float, float]], style: dict[str, Any]) -> None:
-        if points:
-            axes.plot(*zip(*points, strict=True), **style)
-
-    for series, style in styles.items():
-        own = [(mark, y) for mark, y in placed if mark.series == series]
-        sources = [(x, y + 0.16 * ((i + 0.5) / len(m.sources) - 0.5)) for m, y in own for i, x in enumerate(m.sources)]
-        opacity = min(0.5, 2.2 / math.sqrt(max((len(mark.sources) for mark, _ in own), default=0) + 1))
-        plot(sources, {"color": style["color"], "marker": "o", "ms": 2.5, "mew": 0, "alpha": opacity, "ls": ""})
-        ends = [(x, y) for mark, y in own for x in (mark.lower, mark.upper, math.nan)]
-        plot(ends, {"color": style["color"], "linewidth": 1.2, "solid_capstyle": "butt"})
-        plot([(mark.estimate, y) for mark, y in own], style | {"zorder": 3})
-    plot([(mark.published, y) for mark, y in placed if mark.published is not None], PUBLISHED_STYLE)
-    plot([(mark.estimate, y) for mark, y in placed if mark.missed], MISSED_STYLE)
-    left, right = axes.get_xlim()
-    for mark, y in placed:
-        if not left <= mark.estimate <= right:
-            text = "no value" if math.isnan(mark.estimate) else panel.number(mark.estimate)
-            x, side, text = (right, "right", f"{text} ►") if mark.estimate > right else (left, "left", f"◄ {text}")
-            axes.text(x, y, text, ha=side, va="center_baseline", size=8.5, color=MISSED, bbox=BLANK)
 
 
 def _one_line(text: str, width: int) -> str:
@@ -163,7 +123,7 @@ def _add_axes(figure: Figure, left: float, width: float, height: float) -> Axes:
 
 
 def draw_chart(chart: Chart) -> bytes:
-    layout, styles = _lay_out(chart), _series_styles(chart.roles)
+    layout, styles = _lay_out(chart), series_styles(chart.roles)
     margin = 0.2 + max(_inches(label) for label in {_one_line(row.label, LONGEST_LABEL) for row in chart.rows})
     width = (WIDTH - margin) / len(chart.panels) - GAP
     titles = [wrapped(panel.title, int(width / CHARACTER)) for panel in chart.panels]
@@ -184,7 +144,7 @@ def draw_chart(chart: Chart) -> bytes:
             axes = _add_axes(figure, left, width, layout.height)
             set_scale(axes, panel, span, width)
             _draw_background(axes, panel, layout)
-            _draw_marks(axes, panel, layout, styles)
+            draw_marks(axes, panel, layout.marks, styles)
             figure.text(left / WIDTH, title_base / height, title, size=9.5, va="bottom")
         _draw_rows(_add_axes(figure, 0, WIDTH, layout.height), chart, layout, margin)
         if legend:

@@ -25,7 +25,7 @@ def _span(panel: Panel, marks: Iterable[Mark]) -> Span:
 def span_of(panel: Panel, stress_rows: Collection[str]) -> Span:
     """Stress cells may go off the scale, where they would squeeze one method's claims into a third of it."""
     whole = _span(panel, panel.marks)
-    if not panel.tolerances or len({mark.series for mark in panel.marks}) > 1:
+    if not (panel.tolerances or panel.references) or len({mark.series for mark in panel.marks}) > 1:
         return whole
     claimed = _span(panel, (mark for mark in panel.marks if mark.row not in stress_rows))
     return claimed if 0 < 3 * (claimed[1] - claimed[0]) < whole[1] - whole[0] else whole

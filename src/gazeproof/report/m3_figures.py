@@ -13,7 +13,7 @@ from gazeproof.report.generic_figures import UNRESOLVED
 from gazeproof.report.markup import Table
 from gazeproof.report.study_view import StudyView, rows_for
 
-FEW_BLOCKS = "Faint dots are single sources: so few show what can happen, and establish no rate."
+FEW_BLOCKS = "Faint dots are single sources. They are too few to establish a rate."
 
 
 def _by_parameter(title: str, parts: dict[str, Panel], series: dict[str, str]) -> Panel:

@@ -86,15 +86,18 @@ def selection(study: StudyView) -> Iterator[Exhibit]:
         "Coverage of δ and of the adjusted slope",
         "Each coverage interval must lie wholly in the shaded tolerance. R85's methods give no interval to judge.",
         [
-            study.panel("Coverage of δ", "delta_covered", methods=own),
-            study.panel("Coverage of the slope band", "band_covered", methods=own),
-            *(study.relative_panel("Width over what the spread implies", c, methods=own) for c in spreads.values()),
+            study.panel(f"{title} at {p}%", f"{name}_covered_{p}", methods=own, reference=p / 100)
+            for name, title in [("delta", "δ"), ("band", "Slope band")]
+            for p in (90, 95)
         ],
     )
     yield study.chart(
         "bias",
-        "Bias of δ, beside R85's methods on the same sources",
+        "Bias of δ beside R85's methods on the same sources, and the width of its interval",
         "The estimate must lie in the shaded tolerance. When validation depends on the lost outcome and is assumed "
         "not to, every method is misled: its selectivity γ is an assumption, which the data cannot check.",
-        [study.panel("Fitted minus true δ", "delta_error", reference=0)],
+        [
+            study.panel("Fitted minus true δ", "delta_error", reference=0),
+            *(study.relative_panel(describe_quantity(c), c, methods=own) for c in spreads.values()),
+        ],
     )

@@ -96,17 +96,19 @@ def discordance(
         candidates = study.methods("candidate")
         pairs = [pair for pair in itertools.combinations(study.roles, 2) if not candidates or {*pair} & {*candidates}]
     counts = {}
+    sizes: dict[str, set[int]] = {}
     for cell, pair in itertools.product(study.cells(), pairs):
         if {*pair} <= cell.blocks.keys():
             blocks = min(cell.blocks[method] for method in pair)
             first, second = (study.records.values(cell.label, method, measure)[:blocks] for method in pair)
             lead = second - first if smaller else first - second
             if shared := np.count_nonzero(~np.isnan(lead)):
-                counts[cell.label, pair] = f"{np.sum(lead > 0)} : {np.sum(lead < 0)} of {shared}"
+                counts[cell.label, pair] = f"{np.sum(lead > 0)} : {np.sum(lead < 0)}"
+                sizes.setdefault(cell.label, set()).add(int(shared))
     compared = list(dict.fromkeys(pair for _, pair in counts))
     rows = [
-        [cell_text(cell), *(counts.get((cell, pair), "") for pair in compared)]
-        for cell in dict.fromkeys(cell for cell, _ in counts)
+        [cell_text(cell), " or ".join(map(str, sorted(found))), *(counts.get((cell, pair), "") for pair in compared)]
+        for cell, found in sizes.items()
     ]
     event = (
         "is smaller for the first method : for the second"
@@ -115,7 +117,7 @@ def discordance(
     )
     return Table(
         f"Paired discordance in {measure}, on the same sources",
-        ["cell", *(f"{first} : {second}" for first, second in compared)],
+        ["cell", "sources", *(f"{first}\u00a0: {second}" for first, second in compared)],
         rows,
         note=f"Sources in which {measure} {event}, of those that both completed.",
     )

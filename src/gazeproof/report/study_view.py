@@ -1,6 +1,7 @@
 """One study's records as rows and panels. Every number comes from the functions that the gate itself uses."""
 
 import math
+import statistics
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,12 @@ def _named(cell: Cell, factors: Iterable[str], *, bare: bool = False) -> str:
     return ", ".join(level if bare and level[0].isalpha() else f"{factor}={level}" for factor, level in levels)
 
 
+def _unusual(cell: Cell, cells: Sequence[Cell]) -> list[str]:
+    """The factors in which a cell departs from most of the others that have them."""
+    usual = {name: statistics.mode(c.levels[name] for c in cells if name in c.levels) for name in cell.levels}
+    return [name for name, level in cell.levels.items() if level != usual[name]][:2] or [*cell.levels][-1:]
+
+
 def rows_for(cells: Sequence[Cell], *, by: str | None = None) -> list[Row]:
     """Grouped as in the protocol, or by a factor. A heading says what a group shares, and a label the rest."""
     groups: dict[tuple[Level | None, bool, tuple[str, ...]], list[Cell]] = {}
@@ -31,9 +38,10 @@ def rows_for(cells: Sequence[Cell], *, by: str | None = None) -> list[Row]:
         groups.setdefault((cell.levels.get(by) if by else cell.group, cell.stress, tuple(cell.levels)), []).append(cell)
     rows = []
     for (group, stress, factors), alike in groups.items():
-        varying = [factor for factor in factors if len({cell.levels[factor] for cell in alike}) > 1] or [*factors[-1:]]
+        varying = [factor for factor in factors if len({cell.levels[factor] for cell in alike}) > 1]
+        varying = varying or _unusual(alike[0], cells)
         bare = any(len(_named(cell, varying)) > SHORT_LABEL for cell in alike)
-        shared = _named(alike[0], (factor for factor in factors if factor not in varying))
+        shared = _named(alike[0], sorted((f for f in factors if f not in varying), key=lambda factor: factor != by))
         name = "" if by or len(groups) == 1 else str(group).replace("_", " ")
         parts = ["Stress, no claim" * stress, name, shared, f"by {', '.join(varying)}" * bare]
         heading = " · ".join(filter(None, parts))
@@ -86,7 +94,19 @@ class StudyView:
             published /= row.attempted
         values = self.records.values(cell.label, method, measure)
         drawn = values[np.isfinite(values)][:MOST_SOURCES_DRAWN].tolist() if sources else ()
-        return Mark(cell.label, method, row.mean, row.lower, row.upper, row.n, row.count, False, published, drawn)
+        return Mark(
+            cell.label,
+            method,
+            row.mean,
+            row.lower,
+            row.upper,
+            row.n,
+            row.count,
+            False,
+            published,
+            drawn,
+            (row.refused + row.errors) / row.attempted,
+        )
 
     def panel(
         self,
@@ -140,7 +160,9 @@ class StudyView:
                     tolerances[cell.cell] = max(low, claim.limits[0]), min(high, claim.limits[1])
                     if claim.kind == "rate" and claim.nominal:
                         references[cell.cell] = claim.nominal
-        drawn = [mark for mark in marks.values() if mark.missed or not math.isnan(mark.estimate)]
+        drawn = [
+            mark for mark in marks.values() if mark.missed or mark.incomplete == 1 or not math.isnan(mark.estimate)
+        ]
         rows = {mark.row for mark in drawn}
         return replace(
             panel,
