@@ -1,0 +1,90 @@
+"""`gazeproof pupil`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gazeproof.cli import options
+
+
+def _column(help: str) -> Any:
+    return typer.Option(help=help, metavar="COLUMN", show_default=False)
+
+
+def pupil(
+    file: Annotated[Path, typer.Argument(help="One row per trial: delimited text, Parquet or xlsx.", metavar="FILE")],
+    person: Annotated[str | None, _column("The person; person_id if unnamed. Required.")] = None,
+    item: Annotated[str | None, _column("The item; item_id if unnamed.")] = None,
+    response: Annotated[str | None, _column("Accuracy, 0 or 1.")] = None,
+    rt: Annotated[str | None, _column("Response time, in any unit.")] = None,
+    gaze: Annotated[str | None, _column("A count, such as of fixations.")] = None,
+    pupil: Annotated[str | None, _column("The trial's pupil summary, in any unit.")] = None,
+    pupil_baseline: Annotated[str | None, _column("Baseline pupil size.")] = None,
+    luminance: Annotated[str | None, _column("Luminance.")] = None,
+    gaze_x: Annotated[str | None, _column("Horizontal gaze position.")] = None,
+    gaze_y: Annotated[str | None, _column("Vertical gaze position.")] = None,
+    pupil_quality: Annotated[str | None, _column("A measure of signal quality.")] = None,
+    pupil_blink: Annotated[str | None, _column("Blinks: a 0/1 flag or a share.")] = None,
+    pupil_interpolated: Annotated[str | None, _column("Interpolation: a 0/1 flag or a share.")] = None,
+    time_on_task: Annotated[str | None, _column("Time on task, or trial number.")] = None,
+    device: Annotated[str | None, _column("The eye tracker.")] = None,
+    session: Annotated[str | None, _column("The session.")] = None,
+    without: Annotated[
+        str | None, typer.Option(help="Ignore these, though the table has them: item,gaze.", metavar="ROLES")
+    ] = None,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    not_missing: options.NotMissing = None,
+    drop_incomplete: Annotated[
+        bool, typer.Option("--drop-incomplete", help="Leave out trials that have a pupil but lack a nuisance value.")
+    ] = False,
+    level: options.Level = 0.9,
+    seed: options.Seed = 1,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Write report.html, table.csv, figure.png and result.json to this folder.", metavar="DIR"),
+    ] = None,
+) -> None:
+    """Audit, fit and try to falsify a joint model of accuracy, response time, gaze and pupil.
+
+    It fits as much of the M3 model as the table supports, and names what was left out. A column that you do not name
+    is looked for under the option's own name: gaze_x for --gaze-x.
+
+    \b
+    Example:
+      gazeproof pupil examples/trials.csv --out pupil
+    """
+    from gazeproof.api.pupil import fit_pupil
+
+    result = fit_pupil(
+        file,
+        person=person,
+        item=item,
+        response=response,
+        rt=rt,
+        gaze=gaze,
+        pupil=pupil,
+        pupil_baseline=pupil_baseline,
+        luminance=luminance,
+        gaze_x=gaze_x,
+        gaze_y=gaze_y,
+        pupil_quality=pupil_quality,
+        pupil_blink=pupil_blink,
+        pupil_interpolated=pupil_interpolated,
+        time_on_task=time_on_task,
+        device=device,
+        session=session,
+        without=[role.replace("-", "_") for role in options.names(without)],
+        where=where,
+        missing=options.numbers(missing, "missing"),
+        not_missing=options.numbers(not_missing, "not-missing"),
+        drop_incomplete=drop_incomplete,
+        level=level,
+        seed=seed,
+    )
+    print(result.summary())
+    if out is None:
+        print("Add --out DIR for the full page, with figures, controls and every effect.")
+    else:
+        print("Wrote", ", ".join(str(path) for path in result.save(out)))
