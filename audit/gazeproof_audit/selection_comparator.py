@@ -19,7 +19,7 @@ def pilot_mean(x: np.ndarray, values: np.ndarray, lost: np.ndarray) -> np.ndarra
     response = values.reshape(units * trials, -1).T
     columns = np.stack(np.broadcast_arrays(1.0, np.repeat(x, trials), response), axis=-1)
     columns[lost.reshape(units * trials, -1).T] = 0
-    triangle = np.linalg.qr(columns[usable], mode="r")
+    triangle = np.asarray(np.linalg.qr(columns[usable], mode="r"))
     intercept, slope = np.full((2, len(usable)), np.nan)
     slope[usable] = triangle[:, 1, 2] / triangle[:, 1, 1]
     intercept[usable] = (triangle[:, 0, 2] - triangle[:, 0, 1] * slope[usable]) / triangle[:, 0, 0]
