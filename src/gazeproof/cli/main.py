@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from gazeproof.cli import bands, bundle, gate, init, ledger, report, stages
+from gazeproof.cli import bands, bundle, gate, init, ledger, pupil, report, selection, stages
 from gazeproof.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 for command in (
     bands.bands,
+    selection.selection,
+    pupil.pupil,
     stages.freeze,
     stages.run,
     stages.aggregate,
