@@ -1,6 +1,6 @@
 """The covariance of one level, persons or items: equation 3 and the information of docs/methods/pupil.md.
 
-Functions of the parameters φ take leading axes and complex values, so that they can be differentiated by a complex step.
+Functions of the parameters φ take leading axes and complex values, so that a complex step can differentiate them.
 """
 
 from collections.abc import Callable
@@ -66,7 +66,7 @@ class Level:
         return np.concatenate([by_log_sd, by_z - self.channels * correlations], axis=-1)
 
     def better_parameters(self, parameters: np.ndarray, means: np.ndarray, posterior: np.ndarray) -> np.ndarray:
-        """A Newton step with the observed information: that of equation 3 less the score's variance (Louis's identity)."""
+        """A Newton step. By Louis's identity, the information is that of equation 3 less the score's variance."""
         deviations = means[self.span].reshape(self.units, self.channels)
         scatter = deviations.T @ deviations + posterior[self.diagonal_blocks].sum(axis=0)
         own, slopes = posterior[self.span, self.span], derivatives(self.precision, parameters)

@@ -1,8 +1,8 @@
 """Equations 1 to 3 of docs/methods/pupil.md, by another route than the study's.
 
-The item effects are deviations from their means, so the prior is block diagonal. No block is eliminated: each step inverts
-the whole posterior precision. The covariances take Newton steps with the observed information, from another start, and
-nothing is extrapolated.
+The item effects are deviations from their means, so the prior is block diagonal. No block is eliminated: each step
+inverts the whole posterior precision. The covariances take Newton steps with the observed information, from another
+start, and nothing is extrapolated.
 """
 
 from dataclasses import dataclass
@@ -38,8 +38,10 @@ class Model:
         self.ends = np.cumsum([channel.values.size for channel in self.channels])[:-1]
         entries = [self._entries(index) for index in range(width)]
         self.design = _rows(entries, self.size)
+        self.squares = self.design.power(2)
         # Row r is the upper triangle of A[r]ᵀ·A[r], flattened: it gives both Aᵀ·diag(W)·A and the rows' variances.
         self.outer = _rows([self._outer(*entry) for entry in entries], self.size**2)
+        self.design_transposed, self.outer_transposed = self.design.T, self.outer.T
 
     def _entries(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The columns and values of A in the rows of one channel."""
@@ -58,7 +60,7 @@ class Model:
         return columns[:, first] * self.size + columns[:, second], values[:, first] * values[:, second]
 
     def posterior_covariance(self, parameters: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
-        precision = (self.outer.T @ weights).reshape(self.size, self.size)
+        precision = (self.outer_transposed @ weights).reshape(self.size, self.size)
         for level, own in zip(self.levels, parameters, strict=True):
             precision[level.diagonal_blocks] += np.triu(level.precision(own))
         fixed = np.arange(self.levels[-1].span.stop, self.size)
@@ -72,9 +74,7 @@ class Model:
         return covariance
 
     def row_variances(self, covariance: np.ndarray) -> np.ndarray:
-        doubled = 2 * covariance
-        np.fill_diagonal(doubled, covariance.diagonal())
-        return self.outer @ doubled.ravel()
+        return 2 * (self.outer @ covariance.ravel()) - self.squares @ covariance.diagonal()
 
 
 def _rows(entries: list[tuple[np.ndarray, np.ndarray]], width: int) -> sparse.csr_array:
@@ -105,7 +105,7 @@ def solve(model: Model) -> Solution:
         terms = map(Channel.score_and_weight, channels, predictors, variances, dispersions)
         scores, weights = map(np.concatenate, zip(*terms, strict=True))
         covariance = model.posterior_covariance(parameters, weights)
-        means = covariance @ (model.design.T @ (scores + weights * (np.concatenate(predictors) - centres)))
+        means = covariance @ (model.design_transposed @ (scores + weights * (np.concatenate(predictors) - centres)))
         predictors = np.split(centres + model.design @ means, model.ends)
         variances = np.split(model.row_variances(covariance), model.ends)
         dispersions = list(map(Channel.better_dispersion, channels, predictors, variances, dispersions))
