@@ -67,7 +67,7 @@ def detect_change(
     views = {name: parts for name, parts in views.items() if _varies(parts[0], drift)}
     if reference is not None and not all(_varies(beside, False) for _, beside in views.values()):
         raise Refusal("The reference curves do not vary, so they say nothing about dependence.")
-    correlation = sign_correlation(views["fine"][0], drift=drift, with_reference=reference is not None)
+    correlation = sign_correlation(views["fine"][0], drift)
     signs = draw_signs(rng, draws, len(centred), correlation)
     scans = {
         name: scan(own, None if reference is None else beside, signs, drift=drift)

@@ -10,9 +10,9 @@ from gazeproof.methods.changepoint_spectrum import FLOOR, SpectrumModel, compone
 
 # Null series are built this many numbers at a time, which bounds memory and stays in the cache.
 BATCH_SIZE = 2**16
-# Set in pilot simulations. Without the offset, tests with a drift or a reference are needlessly cautious.
+# Set in pilot simulations. Without the offset, a test that allows for drift is needlessly cautious.
 SIGN_AGREEMENT = 0.5
-MODE_OFFSET = 0.2
+DRIFT_OFFSET = 0.2
 LARGEST_SIGN_CORRELATION = 0.2
 
 
@@ -46,7 +46,7 @@ class _Whitened:
         return self.basis.contrasts(coefficients)
 
 
-def sign_correlation(series: np.ndarray, *, drift: bool, with_reference: bool) -> float:
+def sign_correlation(series: np.ndarray, drift: bool) -> float:
     """How much neighbouring signs should agree.
 
     Whitening spreads an outlier over its neighbours, and independent signs would break up that shape. It matters
@@ -58,7 +58,7 @@ def sign_correlation(series: np.ndarray, *, drift: bool, with_reference: bool) -
     lag_one = 1 - np.trace(differences) / np.vdot(contrasts, contrasts) / 2
     dimensions = np.trace(differences) ** 2 / np.vdot(differences, differences)
     agreement = float(np.clip(SIGN_AGREEMENT * lag_one / dimensions, 0, LARGEST_SIGN_CORRELATION))
-    return agreement - (MODE_OFFSET if drift or with_reference else 0)
+    return agreement - (DRIFT_OFFSET if drift else 0)
 
 
 def draw_signs(rng: Generator, draws: int, curves: int, correlation: float) -> np.ndarray:

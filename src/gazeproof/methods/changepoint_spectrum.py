@@ -31,7 +31,11 @@ class SpectrumModel:
         lowest = ((SLOWEST_KNEE_INDEX + series.spent) * np.pi / length) ** 2
         gaps = int(np.ceil(np.log(HIGHEST_KNEE / lowest) / np.log(KNEE_RATIO)))
         columns = [np.ones(laplacian.size), np.log(MOVING_AVERAGE_POLE - laplacian)]
-        columns += [np.log(laplacian + knee) for knee in np.geomspace(lowest, HIGHEST_KNEE, gaps + 1)]
+        # In a stretch of n curves, leakage raises an AR(1) knee c by about 4√c/n: more in the shorter of the two parts.
+        lengths = np.repeat([length, reference_length], [length - 1, reference.size])
+        leakage = 4 / lengths - 4 / lengths.max()
+        knees = np.geomspace(lowest, HIGHEST_KNEE, gaps + 1)
+        columns += [np.log(laplacian + knee + leakage * np.sqrt(knee)) for knee in knees]
         if reference_length:
             columns.append(np.arange(laplacian.size) >= length - 1)
         design = np.column_stack(columns)
