@@ -99,6 +99,15 @@ def test_band_nearly_covers_a_within_participant_difference_in_looks_under_oppos
     assert np.mean(covered["ignored"]) < 0.4
 
 
+def test_band_with_remeasurement_covers_for_gaussian_groups_too():
+    rng, covered = np.random.default_rng(12), []
+    for _ in range(300):
+        sample = arranged(*two_groups(rng, units=24, recovery=0.45))
+        found = band(sample, estimate_selection(sample, scale=1, recovery_by_covariates=False).adjustment, level=0.9)
+        covered.append(np.nanmax(found.lower) <= 0 <= np.nanmin(found.upper))
+    assert 0.84 <= np.mean(covered) <= 0.95
+
+
 def test_band_for_a_mean_allows_for_the_uncertainty_of_delta():
     """With one point and few remeasured samples, δ is the main source of error."""
     rng = np.random.default_rng(7)

@@ -22,6 +22,8 @@ MIN_RECOVERED = 30
 # Odds then differ e⁴⁰-fold between high and low samples: the worst case, for every purpose.
 MAX_SELECTIVITY = 20.0
 MAX_ESTIMATE = 6.0
+# With estimated weights the 90% band covered 90–94% of the time. Chosen by simulation to centre that range.
+NARROWING = 0.975
 
 
 @dataclass(frozen=True)
@@ -171,6 +173,7 @@ def _adjustment(sample: LossSample, fit: _LossFit) -> Adjustment:
         weights=sample.spread(fit.weights()),
         residual_per_delta=sample.spread(weight_per_delta) * (sample.values - fit.mean),
         delta_shifts=np.bincount(sample.units, sample.spread(influence).sum(axis=1)),
+        narrowing=NARROWING,
     )
 
 

@@ -1,7 +1,7 @@
 """The band for a loss-adjusted effect: the simultaneous band's jackknife and bootstrap, with a weight per sample."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -20,12 +20,14 @@ class Adjustment:
     unseen_residual:    the mean residual that the weights give to unseen samples, where it is known point by point.
     residual_per_delta: where δ is estimated, the derivative of weight × residual with respect to it.
     delta_shifts:       each unit's influence on that estimate.
+    narrowing:          a factor on the band's width.
     """
 
     weights: np.ndarray
     unseen_residual: np.ndarray | float = 0.0
     residual_per_delta: np.ndarray | float = 0.0
     delta_shifts: np.ndarray | float = 0.0
+    narrowing: float = 1.0
 
 
 class _WeightedLayout(Layout):
@@ -72,7 +74,7 @@ def adjusted_bands(
     """Simultaneous bands for `contrasts` (k, terms) of the mean that complete data would have."""
     layout = _WeightedLayout(**vars(arrange(sample.design, sample.units, contrasts, np.ones(len(sample.units), bool))))
     unit_weights = leverage_weights(layout)
-    return bootstrap_bands(
+    bands = bootstrap_bands(
         layout,
         unit_weights,
         _fits(sample, adjustment, layout, unit_weights),
@@ -82,3 +84,4 @@ def adjusted_bands(
         draws=draws,
         rng=rng,
     )
+    return replace(bands, stretch=adjustment.narrowing * bands.stretch)
