@@ -24,8 +24,8 @@ lint: $(VENV)/.development
 test-container:
 	.ci/test-container
 
-benchmark: $(VENV)/.development
-	$(PIP) -r benchmarks/peers.txt -c requirements-dev.lock --no-deps
+benchmark: $(VENV)/.runtime
+	$(PIP) -r benchmarks/peers.txt
 	$(VENV)/bin/python -m benchmarks
 
 # Needs uv. Versions already in a lock are kept; the development lock extends the runtime one.
