@@ -111,6 +111,14 @@ def test_a_lost_pupil_code_is_never_averaged_in_and_real_zeros_stay(trials):
     pd.testing.assert_frame_equal(estimates(coded, missing=0), estimates(trials))
 
 
+def test_a_code_in_a_nuisance_column_is_refused_and_then_missing(trials):
+    trials.loc[trials["pupil"].first_valid_index(), "luminance"] = -999
+    with pytest.raises(gp.InputError, match="--missing=-999"):
+        gp.audit_pupil(trials)
+    with pytest.raises(gp.Refusal, match="never imputed"):
+        gp.audit_pupil(trials, missing=-999)
+
+
 def test_accuracy_at_ceiling_drops_that_channel_alone(trials):
     result = gp.fit_pupil(trials.assign(response=trials.index > 2))
     assert result.model.channels == ("rt", "gaze", "pupil")

@@ -108,7 +108,8 @@ def fit_pupil(
     try:
         model = fit_model(audit.trials, level=level)
     except Refusal as refusal:
-        if audit.trials.item is None or {check.name for check in audit.support.failures(WHOLE_FIT)} <= {"persons"}:
+        failed = {check.name for check in audit.support.failures(WHOLE_FIT)}
+        if not failed or failed & {"persons", "trials per person"}:
             raise
         raise Refusal(f"{refusal} To fit without item effects, use --without item.") from None
     return PupilResult(audit=audit, model=model, seed=seed)

@@ -64,18 +64,18 @@ class PupilAudit:
     def left_out(self) -> list[str]:
         """Each part of the full model that this table cannot support, in a sentence."""
         absent = [name for name in CHANNELS if not self.trials.observed(name).any()]
-        sentences = [f"The {name} channel was left out: the table has no values for it." for name in absent]
+        sentences = [f"The {name} channel was left out: {self._why_absent(name)}." for name in absent]
         for check in self.support.checks:
             if not check.passed and check.guards not in absent:
                 cost = _COST_OF_FAILURE.get(check.guards, f"The {check.guards} channel was left out")
                 sentences.append(f"{cost} ({check.name}: found {check.found}, need {check.needed}).")
         if self.trials.item is None:
-            sentences.append("Item effects were left out: there are no item IDs.")
+            sentences.append(f"Item effects were left out: {self._why_absent('item')}.")
         if "pupil" not in self.support.channels:
             return sentences
         for covariate in self.covariates:
             if not covariate.available:
-                sentences.append(f"{covariate.name} was not controlled: the table has no values for it.")
+                sentences.append(f"{covariate.name} was not controlled: {self._why_absent(covariate.name)}.")
             elif covariate.degenerate:
                 sentences.append(
                     f"{covariate.name} is constant where the pupil was observed, so it has no coefficient."
@@ -85,6 +85,13 @@ class PupilAudit:
                     f"{covariate.name} is controlled, but its coefficient has no interval without item IDs."
                 )
         return sentences
+
+    def _why_absent(self, role: str) -> str:
+        if role in self.settings["without"]:
+            return "--without names it"
+        if role in self.source.columns:
+            return "its column is empty"
+        return f"no column was found or named with --{role.replace('_', '-')}"
 
     def summary(self) -> str:
         losses = ", ".join(f"{row.channel} {row.lost:.1%}" for row in self.loss["channel"].itertuples())
