@@ -10,6 +10,8 @@ from gazeproof_audit.pupil_channels import fitted_channels, is_refused
 from gazeproof_audit.pupil_fit import Fit
 from gazeproof_audit.pupil_sources import PUPIL_NOISE, SLOPES, Trials, draw_trials, item_law, person_law
 
+# Both solvers converge linearly and stop on the size of a step, 1e-8 here and 1e-9 in the study. This allows for steps
+# that shrink by as little as 1% each. A fit that the study ends early, under its looser rule, may fail the audit.
 TOLERANCE = 1e-6
 
 
