@@ -8,7 +8,7 @@ policy:
     - non_AR1_calibration_qualified
     - selection_calibration_qualified
     - pupil_model_calibration_qualified
-  reproduce: [r77_bands, r78_bands, r85_selection, f5_changepoint]
+  reproduce: [r77_bands, r78_bands, r85_selection, f5_changepoint, m3_pupil]
 
 studies:
   r77_bands:
@@ -185,4 +185,503 @@ studies:
           process=heavy_tail_ar1;truth=one_break: {baseline_ar1: 56}
           process=ar2_misspecified;truth=one_break: {baseline_ar1: 22, legacy: 59}
 
-qualification: {}
+  m3_pupil:
+    module: gazeproof.studies.m3_pupil
+    auditor: gazeproof_audit.m3_pupil
+    seed: 20270601
+    blocks: 300
+    about:
+      title: "M3: the pupil as a fourth measurement channel"
+      unit: person
+      level: 90%
+      scope: one parameter at a time
+      law: persons × items with a response, a response time, a gaze count and a confounded pupil
+      credit: Stefanos Balaskas, eyeprocess
+    methods:
+      audit: {about: "pupil loss, and each nuisance variable's centre and scale over all rows"}
+      joint: {about: the joint four-channel model}
+      ablation: {about: posterior variance of ability as channels are added}
+      shuffle_within_item: {about: "control: the pupil shuffled within items"}
+      shuffle_within_person: {about: "control: the pupil shuffled within persons"}
+      luminance_only: {about: "control: the pupil replaced by luminance plus noise"}
+      noise_only: {about: "control: the pupil replaced by noise"}
+    cells:
+      audit_table:
+        factors: {part: table, persons: 60, items: 10, signal: informative, dropout: quality}
+        methods: [audit]
+      dropout_rates:
+        factors: {part: dropout, persons: 40, items: 8, signal: informative, dropout: [mcar, quality, gaze, ability, device]}
+        methods: [audit]
+      recovery:
+        factors:
+          part: recovery
+          persons: 60
+          items: 10
+          signal: [informative, weak, "null", redundant, confounded]
+          dropout: [mcar, quality, gaze, ability, device]
+        blocks: 3
+        methods: [joint, shuffle_within_item, shuffle_within_person, luminance_only, noise_only]
+      complete:
+        factors:
+          part: recovery
+          persons: 60
+          items: 10
+          signal: [informative, weak, "null", redundant, confounded]
+          dropout: none
+        blocks: 3
+        methods: [joint, ablation, shuffle_within_item, shuffle_within_person, luminance_only, noise_only]
+    published:
+      - measure: pupil_loss
+        statistic: draw
+        source: M3 article
+        values:
+          "dropout=mcar;items=8;part=dropout;persons=40;signal=informative": {audit: 0.15625}
+          "dropout=quality;items=8;part=dropout;persons=40;signal=informative": {audit: 0.159375}
+          "dropout=gaze;items=8;part=dropout;persons=40;signal=informative": {audit: 0.16875}
+          "dropout=ability;items=8;part=dropout;persons=40;signal=informative": {audit: 0.175}
+          "dropout=device;items=8;part=dropout;persons=40;signal=informative": {audit: 0.178125}
+      - {measure: pupil_baseline_center, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 3.40116829}}}
+      - {measure: pupil_baseline_scale, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.3185509}}}
+      - {measure: luminance_center, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: -0.01942274}}}
+      - {measure: luminance_scale, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.4958308}}}
+      - {measure: gaze_x_center, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.50079275}}}
+      - {measure: gaze_x_scale, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.1782709}}}
+      - {measure: gaze_y_center, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.50576483}}}
+      - {measure: gaze_y_scale, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.1581575}}}
+      - {measure: pupil_quality_center, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.89758913}}}
+      - {measure: pupil_quality_scale, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.1550746}}}
+      - {measure: pupil_blink_center, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.11}}}
+      - {measure: pupil_blink_scale, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.3131508}}}
+      - {measure: pupil_interpolated_center, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.04833333}}}
+      - {measure: pupil_interpolated_scale, statistic: draw, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.2146486}}}
+      # Time on task is the same in every draw, so it must match to the printed digits.
+      - {measure: time_on_task_center, statistic: mean, decimals: 7, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.55}}}
+      - {measure: time_on_task_scale, statistic: mean, decimals: 7, source: M3 article,
+         values: {"dropout=quality;items=10;part=table;persons=60;signal=informative": {audit: 0.2874678}}}
+
+qualification:
+  bands:
+    module: gazeproof.studies.bands
+    auditor: gazeproof_audit.bands
+    seed: 20270401
+    # Cells whose pilot coverage lay nearer a limit have more blocks, so that chance decides less.
+    blocks: 28000
+    audit_blocks: 80
+    about:
+      title: Simultaneous bands
+      unit: participant
+      level: 90% and 95%
+      scope: all times, channels and contrasts at once
+      law: the regression laws of R78 and R85, and designed experiments with noise like that of pupil and gaze data
+    methods:
+      wild_jackknife: {about: "leverage-capped least squares, jackknife errors, a restudentised wild bootstrap"}
+      wild_hc1: {role: comparator, blocks: 1000, about: Rademacher signs with a fixed HC1 error}
+      hc3: {role: comparator, blocks: 1000, about: Gaussian multipliers on HC3 residuals}
+      shrink_25: {role: comparator, blocks: 1000, about: HC3 covariance shrunk by a quarter}
+      shrink_50: {role: comparator, blocks: 1000, about: HC3 covariance shrunk by a half}
+      oracle: {role: oracle, about: least squares with the true covariance and a Gaussian critical value}
+    cells:
+      two_anchors_adverse:
+        factors:
+          {law: [serial_gaussian, heavy_tailed], design: [curves, participants], anchors: 2, noise: heteroskedastic}
+        blocks: 7000
+      two_anchors_curves:
+        factors: {law: [serial_gaussian, heavy_tailed], design: curves, anchors: 2, noise: constant}
+        blocks: 5000
+      two_anchors_participants:
+        factors: {law: [serial_gaussian, heavy_tailed], design: participants, anchors: 2, noise: constant}
+      sixteen_anchors:
+        factors:
+          {law: [serial_gaussian, heavy_tailed], design: [curves, participants], anchors: 16,
+           noise: [constant, heteroskedastic]}
+        blocks: 8000
+      no_anchors:
+        factors: {law: serial_gaussian, design: [curves, participants], anchors: 0, noise: heteroskedastic}
+        blocks: 16000
+        methods: [wild_jackknife, wild_hc1, hc3, shrink_25, shrink_50]
+      late_variance:
+        factors: {law: serial_gaussian, design: [curves, participants], anchors: 2, noise: late}
+        blocks: 6000
+        methods: [wild_jackknife, wild_hc1, hc3, shrink_25, shrink_50]
+      mar_loss:
+        factors: {law: heavy_tailed, design: [curves, participants], anchors: [2, 16], noise: heteroskedastic, loss: mar}
+        blocks: 7000
+        methods: [wild_jackknife]
+      one_sample:
+        factors: {law: [smooth, serial], sizes: ["8", "24"]}
+        blocks: 24000
+        methods: [wild_jackknife]
+      many_points:
+        factors: {law: serial, sizes: "12", channels: 25}
+        blocks: 5000
+        methods: [wild_jackknife]
+      equal_groups:
+        factors: {law: [smooth, serial], sizes: "10:10", sds: "1:2"}
+        blocks: 12000
+        methods: [wild_jackknife, wild_hc1, hc3, shrink_25, shrink_50]
+      unequal_groups:
+        factors: {law: [smooth, serial], sizes: "5:15", sds: ["1:2", "2:1"]}
+        blocks: 8000
+        methods: [wild_jackknife, wild_hc1, hc3, shrink_25, shrink_50]
+      three_groups:
+        factors: {law: [smooth, serial], sizes: "10:10:10", sds: "2:3:4"}
+        blocks: 9000
+        methods: [wild_jackknife]
+      group_and_covariate:
+        factors: {law: adjusted, units: 30}
+        blocks: 5000
+        methods: [wild_jackknife]
+      within:
+        factors: {law: within, term: condition, units: [12, 24]}
+        blocks: 9000
+        methods: [wild_jackknife]
+      within_models:
+        factors: {law: within, term: [covariate, mixed], units: 24}
+        blocks: 5000
+        methods: [wild_jackknife]
+      baseline:
+        factors: {law: within, term: condition, units: 16, baseline: subtracted}
+        blocks: 5000
+        methods: [wild_jackknife]
+      proportions:
+        factors: {law: looks, units: 24, final: ["70", "90", "70:85"]}
+        blocks: 12000
+        methods: [wild_jackknife]
+      blinks_within:
+        factors: {law: within, term: condition, units: 12, loss: blinks}
+        blocks: 5000
+        methods: [wild_jackknife]
+      loss_between:
+        factors: {law: smooth, sizes: "18:18", sds: "1:2", loss: [blinks, early_end]}
+        blocks: 5000
+        methods: [wild_jackknife]
+      mnar_loss:
+        factors: {law: heavy_tailed, design: [curves, participants], anchors: 2, noise: heteroskedastic, loss: mnar}
+        stress: true
+        blocks: 1000
+        methods: [wild_jackknife]
+      skewed:
+        factors: {law: skewed, sizes: "24"}
+        stress: true
+        blocks: 2000
+        methods: [wild_jackknife]
+    claims:
+      coverage_90:
+        {flag: simultaneous_band_calibration_qualified, method: wild_jackknife,
+         comparators: [wild_hc1, hc3, shrink_25, shrink_50], measure: covered_90,
+         kind: rate, nominal: 0.9, tolerance: [0.875, 0.95], min_sources: 4000}
+      coverage_95:
+        {flag: simultaneous_band_calibration_qualified, method: wild_jackknife,
+         comparators: [wild_hc1, hc3, shrink_25, shrink_50], measure: covered_95,
+         kind: rate, nominal: 0.95, tolerance: [0.93, 0.98], min_sources: 4000}
+      width_90:
+        {flag: simultaneous_band_calibration_qualified, method: wild_jackknife, measure: width_90,
+         kind: ratio, reference: oracle, tolerance: [null, 1.75],
+         cells: [two_anchors_adverse, two_anchors_curves, two_anchors_participants, sixteen_anchors]}
+      adverse_width_90:
+        {flag: simultaneous_band_calibration_qualified, method: wild_jackknife, measure: width_90,
+         kind: ratio, reference: oracle, tolerance: [null, 0.95], cells: [two_anchors_adverse]}
+      width_95:
+        {flag: simultaneous_band_calibration_qualified, method: wild_jackknife, measure: width_95,
+         kind: ratio, reference: oracle, tolerance: [null, 1.75],
+         cells: [two_anchors_adverse, two_anchors_curves, two_anchors_participants, sixteen_anchors]}
+      adverse_width_95:
+        {flag: simultaneous_band_calibration_qualified, method: wild_jackknife, measure: width_95,
+         kind: ratio, reference: oracle, tolerance: [null, 0.95], cells: [two_anchors_adverse]}
+
+  changepoint:
+    module: gazeproof.studies.changepoint
+    auditor: gazeproof_audit.changepoint
+    seed: 20270501
+    blocks: 12000
+    audit_blocks: 12
+    about:
+      title: Change points under unknown dependence
+      unit: one ordered series of curves
+      level: 5%
+      scope: one step in the mean curve, anywhere but in the first or last 6 curves
+      law: F5's processes, MA(1) and AR(1) plus noise, with white or smooth low-rank innovations
+    methods:
+      whitened_scan: {about: "gazeproof's test: a spectrum refitted in every sign-flipped null series"}
+      legacy: {role: comparator, blocks: 1000, about: permutations or circular blocks of four}
+      baseline_ar1: {role: comparator, blocks: 1000, about: "F5's prototype: AR(1) fitted to a baseline of 80"}
+      oracle_ar1: {role: oracle, blocks: 1000, about: permuted innovations at the true φ}
+    cells:
+      ar1_white:
+        factors: {process: [iid, ar1_weak, ar1_strong, heavy_tail_ar1], innovations: white, curves: 36, mode: plain, change: none}
+        blocks: 4000
+      ar1_smooth:
+        factors: {process: [iid, ar1_weak, ar1_strong], innovations: smooth, curves: 36, mode: plain, change: none}
+        blocks: 4000
+        methods: [whitened_scan]
+      heavy_tails_smooth:
+        factors: {process: heavy_tail_ar1, innovations: smooth, curves: 36, mode: plain, change: none}
+        methods: [whitened_scan]
+      non_ar1_white:
+        factors: {process: [ar2_misspecified, ma1, ar1_plus_noise], innovations: white, curves: 36, mode: plain, change: none}
+        blocks: 4000
+        methods: [whitened_scan, legacy, baseline_ar1]
+      non_ar1_smooth:
+        factors: {process: [ar2_misspecified, ma1, ar1_plus_noise], innovations: smooth, curves: 36, mode: plain, change: none}
+        blocks: 4000
+        methods: [whitened_scan]
+      non_ar1_long:
+        factors: {process: [ar2_misspecified, ma1, ar1_plus_noise], innovations: [white, smooth], curves: 100, mode: plain, change: none}
+        blocks: 4000
+        methods: [whitened_scan]
+      reference_and_drift:
+        factors: {process: ar1_strong, innovations: white, curves: 36, mode: [reference, drift], change: none}
+        blocks: 4000
+        methods: [whitened_scan]
+      several_series:
+        factors: {process: ar1_strong, innovations: smooth, curves: 36, mode: by, change: none}
+        blocks: 7000
+        methods: [whitened_scan]
+      blinks:
+        factors: {process: ar1_strong, innovations: smooth, curves: 36, mode: blinks, change: none}
+        blocks: 4000
+        methods: [whitened_scan]
+      power_ar1:
+        factors: {process: [iid, ar1_weak, ar1_strong, heavy_tail_ar1], innovations: white, curves: 36, mode: plain, change: break}
+        blocks: 500
+      power_ar2:
+        factors: {process: ar2_misspecified, innovations: white, curves: 36, mode: plain, change: break}
+        blocks: 500
+        methods: [whitened_scan, legacy, baseline_ar1]
+      other_changes:
+        factors: {process: [ar1_strong, ar2_misspecified], innovations: white, curves: 36, mode: plain, change: [late_break, local_bump, rough_shift]}
+        blocks: 500
+        methods: [whitened_scan]
+      power_in_modes:
+        factors: {process: ar1_strong, innovations: white, curves: 36, mode: [reference, drift], change: break}
+        blocks: 500
+        methods: [whitened_scan]
+      random_walk:
+        factors: {process: random_walk, innovations: [white, smooth], curves: 36, mode: plain, change: none}
+        stress: true
+        blocks: 500
+        methods: [whitened_scan]
+      unsteady:
+        factors: {process: ar1_strong, innovations: white, curves: 36, mode: [untold_drift, growing_noise], change: none}
+        stress: true
+        blocks: 500
+      sensor_noise:
+        factors: {process: ar1_plus_sensor_noise, innovations: smooth, curves: 36, mode: plain, change: none}
+        stress: true
+        blocks: 1000
+        methods: [whitened_scan]
+      shortest:
+        factors: {process: ar1_strong, innovations: smooth, curves: 20, mode: plain, change: none}
+        stress: true
+        blocks: 1000
+        methods: [whitened_scan]
+    claims:
+      ar1_false_alarms:
+        {flag: unknown_phi_statistical_calibration_qualified, method: whitened_scan,
+         comparators: [legacy, baseline_ar1, oracle_ar1], cells: [ar1_white, ar1_smooth, heavy_tails_smooth],
+         measure: rejected_at_05, kind: rate, nominal: 0.05, tolerance: [0.025, 0.075], min_sources: 4000}
+      ar1_power:
+        {flag: unknown_phi_statistical_calibration_qualified, method: whitened_scan,
+         comparators: [legacy, baseline_ar1, oracle_ar1], cells: [power_ar1],
+         measure: rejected_at_05, kind: mean, tolerance: [0.95, null], min_sources: 500}
+      non_ar1_false_alarms:
+        {flag: non_AR1_calibration_qualified, method: whitened_scan, comparators: [legacy, baseline_ar1],
+         cells: [non_ar1_white, non_ar1_smooth, non_ar1_long],
+         measure: rejected_at_05, kind: rate, nominal: 0.05, tolerance: [0.025, 0.075], min_sources: 4000}
+      mode_false_alarms:
+        {flag: non_AR1_calibration_qualified, method: whitened_scan, cells: [reference_and_drift, several_series, blinks],
+         measure: rejected_at_05, kind: rate, nominal: 0.05, tolerance: [0.025, 0.075], min_sources: 4000}
+      ar2_power:
+        {flag: non_AR1_calibration_qualified, method: whitened_scan, comparators: [legacy, baseline_ar1],
+         cells: [power_ar2], measure: rejected_at_05, kind: mean, tolerance: [0.55, null], min_sources: 500}
+
+  selection:
+    module: gazeproof.studies.selection
+    auditor: gazeproof_audit.selection
+    seed: 20270502
+    blocks: 3500
+    audit_blocks: 20
+    about:
+      title: Outcome-dependent loss of gaze
+      unit: curve, or participant with three trials
+      level: 90% and 95%
+      scope: the selection coefficient δ, and the loss-adjusted slope at all 62 points
+      law: R85's heavy-tailed, heteroskedastic curves with its loss and validation laws
+      credit: The laws and the comparators are Stefanos Balaskas's (R85, eyetrajectoriespy)
+    methods:
+      loss_adjusted:
+        about: conditional logistic fit with a jackknife over units; a band on augmented inverse-probability curves
+      r85_constant:
+        {role: comparator, blocks: 1000, about: "R85's score with a recovery probability of 0.25, α known"}
+      r85_recorded_known:
+        {role: comparator, blocks: 1000, about: "R85's score with the recorded-input propensity and α known"}
+      r85_hidden_oracle:
+        {role: oracle, blocks: 1000, about: "R85's score with the simulator's own propensity, α known"}
+    cells:
+      independent:
+        factors:
+          {design: [curves, participants], anchors: 2, loss: [mar, mnar], validation: independent,
+           propensity: constant, assumed_gamma: 0}
+        blocks: 3000
+        methods: [loss_adjusted, r85_constant]
+      many_anchors:
+        factors:
+          {design: [curves, participants], anchors: 16, loss: [mar, mnar], validation: independent,
+           propensity: constant, assumed_gamma: 0}
+        methods: [loss_adjusted, r85_constant]
+      recorded:
+        factors:
+          {design: [curves, participants], anchors: 2, loss: [mar, mnar], validation: recorded,
+           propensity: estimated, assumed_gamma: 0}
+        blocks: 3000
+        methods: [loss_adjusted, r85_constant, r85_recorded_known]
+      hidden:
+        factors:
+          {design: [curves, participants], anchors: 2, loss: [mar, mnar], validation: hidden,
+           propensity: constant, assumed_gamma: 1}
+        methods: [loss_adjusted, r85_constant, r85_hidden_oracle]
+      hidden_estimated:
+        factors:
+          {design: participants, anchors: 2, loss: mnar, validation: hidden, propensity: estimated, assumed_gamma: 1}
+        methods: [loss_adjusted]
+      delta_assumed:
+        factors: {design: [curves, participants], anchors: 2, loss: [mnar, opposed], validation: none}
+        blocks: 3000
+        methods: [loss_adjusted]
+      hidden_assumed_random:
+        factors:
+          {design: [curves, participants], anchors: 2, loss: [mar, mnar], validation: hidden,
+           propensity: constant, assumed_gamma: 0}
+        stress: true
+        blocks: 500
+        methods: [loss_adjusted, r85_constant]
+    claims:
+      delta_coverage:
+        {flag: selection_calibration_qualified, method: loss_adjusted, comparators: [r85_constant, r85_recorded_known],
+         cells: [independent, many_anchors, recorded, hidden, hidden_estimated], measure: delta_covered_90,
+         kind: rate, nominal: 0.9, tolerance: [0.85, 0.95], min_sources: 2000}
+      delta_bias:
+        {flag: selection_calibration_qualified, method: loss_adjusted, comparators: [r85_constant, r85_recorded_known],
+         cells: [independent, many_anchors, recorded, hidden, hidden_estimated], measure: delta_error,
+         kind: mean, tolerance: [-0.06, 0.06], min_sources: 500}
+      delta_width:
+        {flag: selection_calibration_qualified, method: loss_adjusted, comparators: [r85_constant, r85_recorded_known],
+         cells: [independent, many_anchors, recorded, hidden, hidden_estimated], measure: delta_width_90,
+         kind: spread, error: delta_error, nominal: 0.9, tolerance: [null, 1.3], min_sources: 500}
+      band_coverage:
+        {flag: selection_calibration_qualified, method: loss_adjusted, comparators: [r85_constant, r85_recorded_known],
+         measure: band_covered_90, kind: rate, nominal: 0.9, tolerance: [0.85, 0.95], min_sources: 2000}
+      delta_coverage_95:
+        {flag: selection_calibration_qualified, method: loss_adjusted,
+         cells: [independent, many_anchors, recorded, hidden, hidden_estimated], measure: delta_covered_95,
+         kind: rate, nominal: 0.95, tolerance: [0.9, 0.99], min_sources: 2000}
+      band_coverage_95:
+        {flag: selection_calibration_qualified, method: loss_adjusted, measure: band_covered_95,
+         kind: rate, nominal: 0.95, tolerance: [0.9, 0.99], min_sources: 2000}
+
+  pupil:
+    module: gazeproof.studies.pupil
+    auditor: gazeproof_audit.pupil
+    seed: 20270602
+    blocks: 4000
+    audit_blocks: 60
+    about:
+      title: Calibration of the pupil model
+      unit: person
+      level: 90% intervals; test at 5%
+      scope: one parameter at a time
+      law: the M3 simulator
+      credit: Stefanos Balaskas, eyeprocess
+    methods:
+      joint: {about: "the joint model: a normal posterior for the effects, with the covariances' uncertainty carried in"}
+    cells:
+      loss:
+        factors: {persons: 60, items: 10, signal: informative, dropout: [quality, gaze]}
+      device:
+        factors: {persons: 60, items: 10, signal: informative, dropout: device, device_effect: "0.3"}
+      partial_tables:
+        factors: {persons: 60, items: 10, signal: informative, dropout: mcar, withheld: [item, rt+gaze]}
+      few_persons:
+        factors: {persons: 15, items: 40, signal: informative, dropout: mcar, withheld: item}
+        blocks: 2000
+      no_information:
+        factors: {persons: 60, items: 10, signal: ["null", confounded, redundant], dropout: mcar}
+        blocks: 2500
+      power:
+        factors: {persons: 120, items: 12, signal: informative, dropout: mcar, ability_pupil_correlation: "0.6"}
+        blocks: 500
+      ability_loss:
+        factors: {persons: 60, items: 10, signal: informative, dropout: ability}
+        stress: true
+        blocks: 1000
+    claims:
+      pupil_baseline_coverage:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: pupil_baseline_covered, kind: rate, nominal: 0.9, tolerance: [0.85, 0.95], min_sources: 2000}
+      pupil_baseline_width:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: pupil_baseline_width, kind: spread, error: pupil_baseline_error, nominal: 0.9, tolerance: [null, 1.3],
+         min_sources: 2000}
+      gaze_x_coverage:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: gaze_x_covered, kind: rate, nominal: 0.9, tolerance: [0.85, 0.95], min_sources: 2000}
+      gaze_x_width:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: gaze_x_width, kind: spread, error: gaze_x_error, nominal: 0.9, tolerance: [null, 1.3],
+         min_sources: 2000}
+      gaze_y_coverage:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: gaze_y_covered, kind: rate, nominal: 0.9, tolerance: [0.85, 0.95], min_sources: 2000}
+      gaze_y_width:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: gaze_y_width, kind: spread, error: gaze_y_error, nominal: 0.9, tolerance: [null, 1.3],
+         min_sources: 2000}
+      pupil_quality_coverage:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: pupil_quality_covered, kind: rate, nominal: 0.9, tolerance: [0.85, 0.95], min_sources: 2000}
+      pupil_quality_width:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: pupil_quality_width, kind: spread, error: pupil_quality_error, nominal: 0.9, tolerance: [null, 1.3],
+         min_sources: 2000}
+      pupil_blink_coverage:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: pupil_blink_covered, kind: rate, nominal: 0.9, tolerance: [0.85, 0.95], min_sources: 2000}
+      pupil_blink_width:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: pupil_blink_width, kind: spread, error: pupil_blink_error, nominal: 0.9, tolerance: [null, 1.3],
+         min_sources: 2000}
+      pupil_interpolated_coverage:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: pupil_interpolated_covered, kind: rate, nominal: 0.9, tolerance: [0.85, 0.95], min_sources: 2000}
+      pupil_interpolated_width:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables, few_persons],
+         measure: pupil_interpolated_width, kind: spread, error: pupil_interpolated_error, nominal: 0.9, tolerance: [null, 1.3],
+         min_sources: 2000}
+      ability_pupil_coverage:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables],
+         measure: ability_pupil_covered, kind: rate, nominal: 0.9, tolerance: [0.85, 0.95], min_sources: 2000}
+      ability_pupil_width:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [loss, device, partial_tables],
+         measure: ability_pupil_width, kind: spread, error: ability_pupil_error, nominal: 0.9, tolerance: [null, 1.3],
+         min_sources: 2000}
+      false_information:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [no_information],
+         measure: adds_information, kind: rate, nominal: 0.05, tolerance: [null, 0.075], min_sources: 2000}
+      power:
+        {flag: pupil_model_calibration_qualified, method: joint, cells: [power],
+         measure: adds_information, kind: mean, tolerance: [0.8, null], min_sources: 500}
