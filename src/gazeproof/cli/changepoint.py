@@ -1,0 +1,80 @@
+"""`gazeproof changepoint`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazeproof.cli import options
+
+Order = Annotated[str, typer.Option(help="What orders the curves: trial, or session,trial.", metavar="COLUMNS")]
+By = Annotated[str | None, typer.Option(help="Test each level, with Holm's correction.", metavar="COLUMN")]
+Trial = Annotated[
+    str | None, typer.Option(help="Tells apart trials at one place in the order; they are averaged.", metavar="COLUMNS")
+]
+Drift = Annotated[bool, typer.Option("--drift", help="Allow for a linear trend along the series.")]
+Reference = Annotated[
+    Path | None, typer.Option(help="A separate series with no change, to help fit the dependence.", metavar="FILE")
+]
+Unit = Annotated[
+    str | None,
+    typer.Option(help="Names each curve's person; none may repeat or be in the reference too.", metavar="COLUMN"),
+]
+Draws = Annotated[int | None, typer.Option(help="The number of null series: 199, or more where --by needs them.")]
+
+
+def changepoint(
+    file: options.File,
+    value: options.Values,
+    time: options.Time,
+    order: Order,
+    by: By = None,
+    trial: Trial = None,
+    drift: Drift = False,
+    reference: Reference = None,
+    unit: Unit = None,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    not_missing: options.NotMissing = None,
+    bin: options.Bin = None,
+    window: options.Window = None,
+    from_trial_start: options.FromTrialStart = False,
+    baseline: options.Baseline = None,
+    draws: Draws = None,
+    seed: options.Seed = 1,
+    out: options.Out = None,
+) -> None:
+    """Find whether and where the mean curve changes along a series.
+
+    The series may be trials, days or participants. Dependence between its curves is fitted and allowed for.
+
+    \b
+    Example:
+      gazeproof changepoint examples/session.csv --value pupil \\
+        --time time --order trial --missing 0 --out change
+    """
+    from gazeproof.api.changepoint import find_changepoint
+
+    result = find_changepoint(
+        file,
+        value=options.names(value),
+        time=time,
+        order=options.names(order),
+        by=by,
+        trial=options.names(trial),
+        drift=drift,
+        reference=reference,
+        unit=unit,
+        where=where,
+        missing=options.numbers(missing, "missing"),
+        not_missing=options.numbers(not_missing, "not-missing"),
+        bin=bin,
+        window=options.numbers(window, "window"),
+        from_trial_start=from_trial_start,
+        baseline=options.numbers(baseline, "baseline"),
+        draws=draws,
+        seed=seed,
+    )
+    print(result.summary())
+    if out is not None:
+        print("Wrote", ", ".join(str(path) for path in result.save(out)))
