@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from gazeproof.cli import bands, bundle, gate, init, ledger, pupil, report, selection, stages
+from gazeproof.cli import bands, bundle, changepoint, gate, init, ledger, pupil, report, selection, stages
 from gazeproof.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for command in (
     bands.bands,
+    changepoint.changepoint,
     selection.selection,
     pupil.pupil,
     stages.freeze,
