@@ -71,7 +71,8 @@ def _numbers(level: str | int) -> list[int]:
 def _designed(cell: Mapping[str, Any], rng: Generator) -> Experiment:
     match cell["law"]:
         case "smooth" | "serial" | "skewed":
-            sizes, sds = _numbers(cell["sizes"]), _numbers(cell.get("sds", 1))
+            sizes = _numbers(cell["sizes"])
+            sds = _numbers(cell["sds"]) if "sds" in cell else [1] * len(sizes)
             experiment = participants.draw_groups(
                 rng, sizes=sizes, sds=sds, curves=cell["law"], channels=cell.get("channels", 1)
             )
