@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from gazeproof.cli import bands, bundle, changepoint, gate, init, ledger, pupil, report, selection, stages
+from gazeproof.cli import bands, bundle, changepoint, check, gate, init, ledger, pupil, report, selection, stages
 from gazeproof.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     changepoint.changepoint,
     selection.selection,
     pupil.pupil,
+    check.check,
     stages.freeze,
     stages.run,
     stages.aggregate,

@@ -1,0 +1,104 @@
+"""`gazeproof check`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from gazeproof.cli import changepoint, options
+from gazeproof.cli.bands import Chance
+from gazeproof.cli.options import _option
+from gazeproof.errors import InputError
+
+Unit = Annotated[str | None, _option("The column of independent units, usually participants.", "COLUMN")]
+Model = Annotated[str | None, _option("The band's terms: 'group * condition + age'. By default the mean.", "FORMULA")]
+Level = Annotated[float | None, _option("The band's confidence level; 0.95 by default.", "LEVEL")]
+Order = Annotated[str | None, _option("What orders the curves. Checks changepoint, not bands.", "COLUMNS")]
+Draws = Annotated[int | None, _option("The method's own resampling draws; by default as in its command.", "N")]
+Method = Annotated[
+    str | None, _option("A published band to check in place of bands: wild_hc1, hc3, shrink_25, shrink_50.", "NAME")
+]
+Replicates = Annotated[int | None, _option("How many studies to simulate. By default the data's size sets it.", "N")]
+
+
+def check(
+    file: options.File,
+    value: options.Values,
+    time: options.Time,
+    unit: Unit = None,
+    trial: options.Trial = None,
+    model: Model = None,
+    chance: Chance = None,
+    level: Level = None,
+    order: Order = None,
+    by: changepoint.By = None,
+    drift: changepoint.Drift = False,
+    reference: changepoint.Reference = None,
+    where: options.Where = None,
+    missing: options.Missing = None,
+    not_missing: options.NotMissing = None,
+    bin: options.Bin = None,
+    window: options.Window = None,
+    from_trial_start: options.FromTrialStart = False,
+    baseline: options.Baseline = None,
+    draws: Draws = None,
+    method: Method = None,
+    replicates: Replicates = None,
+    seed: options.Seed = 1,
+    out: options.Out = None,
+) -> None:
+    """Measure a method's false alarms and power on your own design.
+
+    Takes the options of bands or, with --order, those of changepoint. Exits with 1 if the method is judged bad.
+
+    \b
+    Example:
+      gazeproof check examples/pupil.csv --value pupil --time time \\
+        --unit participant --trial trial --model condition \\
+        --baseline=-200,0 --missing 0 --out check
+    """
+    chosen = "bands" if order is None else "changepoint"
+    for_bands = _given(model=model, chance=chance, level=level, method=None if method == chosen else method)
+    for_changepoint = _given(by=by, drift=drift or None, reference=reference)
+    if order is None and for_changepoint:
+        raise InputError(f"--{next(iter(for_changepoint))} belongs to changepoint, and needs --order.")
+    if order is not None and for_bands:
+        raise InputError(f"--{next(iter(for_bands))} belongs to bands, but --order checks changepoint. Leave one out.")
+    if order is None and (unit is None or method == "changepoint"):
+        raise InputError("Give --unit to check bands, or --order to check changepoint.")
+    shared = _given(
+        value=options.names(value),
+        time=time,
+        unit=unit,
+        trial=options.names(trial),
+        where=where,
+        missing=options.numbers(missing, "missing"),
+        not_missing=options.numbers(not_missing, "not-missing"),
+        bin=bin,
+        window=options.numbers(window, "window"),
+        from_trial_start=from_trial_start,
+        baseline=options.numbers(baseline, "baseline"),
+        draws=draws,
+        replicates=replicates,
+        seed=seed,
+    )
+    from gazeproof.cli.display import progress_bar
+
+    with progress_bar("check") as progress:
+        if order is None:
+            from gazeproof.api.check_bands import check_bands
+
+            result = check_bands(file, progress=progress, **shared, **for_bands)
+        else:
+            from gazeproof.api.check_changepoint import check_changepoint
+
+            result = check_changepoint(file, order=options.names(order), progress=progress, **shared, **for_changepoint)
+    print(result.summary())
+    if out is not None:
+        print("Wrote", ", ".join(str(path) for path in result.save(out)))
+    if result.judgement == "bad":
+        raise typer.Exit(1)
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    """Options that were left out keep the defaults of the method's own function."""
+    return {name: value for name, value in values.items() if value is not None}
