@@ -34,7 +34,10 @@ class Tolerance:
         return self.by_measure.get(measure, self.default)
 
     def __str__(self) -> str:
-        exceptions = "".join(f"; {value:g} for {measure}" for measure, value in self.by_measure.items())
+        groups: dict[float, list[str]] = {}
+        for measure, value in self.by_measure.items():
+            groups.setdefault(value, []).append(measure)
+        exceptions = "".join(f"; {value:g} for {', '.join(groups[value])}" for value in sorted(groups))
         return f"{self.default:g} absolute plus relative{exceptions}"
 
 
