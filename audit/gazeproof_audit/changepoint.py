@@ -14,8 +14,11 @@ from gazeproof_audit.close_calls import Referee, outcomes
 from gazeproof_audit.curve_series import AR1_COEFFICIENTS
 from gazeproof_audit.published_changepoint import LEVELS
 
-# Nothing iterates to convergence, so the two programs differ by rounding alone and the default tolerance applies.
-# A status cannot be tied: a roughness within rounding of its limit could fail the audit.
+# Nothing iterates to convergence, so the programs differ by rounding alone. That is worst where a contrast nearly
+# vanishes: the log of its floored power then magnifies an error of 1e-15 up to 1e5 times.
+# A status cannot be tied, so a roughness within rounding of its limit could fail the audit.
+TOLERANCE = 1e-9
+
 DRAWS = 199
 COMPARATOR_DRAWS, COEFFICIENT_DRAWS = 149, 119
 

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-# Two double-precision programs agree on the compared quantities, all of order one, to about 1e-13. This has to stay
-# well below 1e-9: the change-point test counts exact ties by moving its own boundary that far.
-SLACK = 1e-11
+# The rounding that a compared quantity of order one may carry. It has to stay well below 1e-9: the change-point test
+# counts exact ties by moving its own boundary that far.
+SLACK = 1e-10
 
 Result = TypeVar("Result")
 
