@@ -409,12 +409,12 @@ qualification:
     auditor: gazeproof_audit.changepoint
     seed: 20270501
     blocks: 12000
-    audit_blocks: 12
+    audit_blocks: 100
     about:
       title: Change points under unknown dependence
       unit: one ordered series of curves
       level: 5%
-      scope: one step in the mean curve, anywhere but in the first or last 6 curves
+      scope: one step in the mean curve, anywhere but at the very ends of the series
       law: F5's processes, MA(1) and AR(1) plus noise, with white or smooth low-rank innovations
     methods:
       whitened_scan: {about: "gazeproof's test: a spectrum refitted in every sign-flipped null series"}
@@ -515,7 +515,7 @@ qualification:
     auditor: gazeproof_audit.selection
     seed: 20270502
     blocks: 3500
-    audit_blocks: 20
+    audit_blocks: 40
     about:
       title: Outcome-dependent loss of gaze
       unit: curve, or participant with three trials
