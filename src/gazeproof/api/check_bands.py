@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from gazeproof.api.bands import BandArrays, fit_bands
 from gazeproof.api.bands_result import BandResult
-from gazeproof.api.check_population import Predictors, unit_population
+from gazeproof.api.check_population import OWN_SHARE, Predictors, unit_population
 from gazeproof.api.check_replicates import Outcome, Planted, Progress, choose_replicates, replicate
 from gazeproof.api.check_result import CheckResult
 from gazeproof.errors import InputError, Refusal
@@ -74,15 +74,17 @@ def check_bands(
         needed = np.fmin.reduce(shortfall, axis=1, initial=np.inf)
         return Outcome(alarm=bool(((lower > truth) | (upper < truth)).any()), needed=np.maximum(needed, 0))
 
-    replicates = choose_replicates(replicates, cost=_cost(method, fitted, population))
+    cost = _cost(method, fitted, population)
+    replicates = choose_replicates(replicates, cost=cost)
+    noise = "visibly skewed noise" if population.own_share.max() > np.mean(OWN_SHARE) else "noise"
     return CheckResult(
         method=method,
         promised=round(1 - settings["level"], 12),
-        outcomes=replicate(study, replicates=replicates, seed=settings["seed"], progress=progress),
+        outcomes=replicate(study, replicates=replicates, cost=cost, seed=settings["seed"], progress=progress),
         targets=targets,
         planted=planted,
         gives_band=True,
-        source=f"the noise and loss of your {len(population.sizes):,} units ({settings['unit']}), over {curves.grid}",
+        source=f"the {noise} and loss of your {len(population.sizes):,} units ({settings['unit']})",
         settings={**settings, "method": method, "replicates": replicates},
         curves=curves,
     )
@@ -140,10 +142,11 @@ def _comparator_limits(method: str, fitted: BandResult, population: UnitPopulati
 
 
 def _cost(method: str, fitted: BandResult, population: UnitPopulation) -> float:
+    """Roughly the milliseconds that one study takes."""
     contrasts, columns = fitted.arrays.contrasts.shape
     _, rows, points = population.noise.shape
     units, draws = len(population.sizes), fitted.settings["draws"]
-    bootstrap = draws * points * contrasts * columns * (units + 30) * 6e-8
-    fitting = points * columns * (rows + units * columns) * (columns + 2) * 1e-5
+    bootstrap = draws * points * contrasts * columns * (units + 30) * 2.5e-8
+    fitting = points * columns * (rows + units * columns) * (columns + 2) * 4e-6
     shrinking = points**2 * (draws + points) * 6e-8 if method.startswith("shrink") else 0
-    return 1 + bootstrap + fitting + shrinking + population.influence.size * units * 1e-7
+    return 0.7 + bootstrap + fitting + shrinking + population.influence.size * units * 4e-8

@@ -38,7 +38,8 @@ def check_changepoint(
     """
     fitted = find_changepoint(data, **options)
     settings, curves = fitted.settings, fitted.arrays.curves
-    replicates = choose_replicates(replicates, cost=_cost(fitted))
+    cost = _cost(fitted)
+    replicates = choose_replicates(replicates, cost=cost)
     rng = np.random.default_rng(settings["seed"])
     populations, steps = zip(
         *(steady_population(each.series.values, rng, drift=settings["drift"]) for each in fitted.findings), strict=True
@@ -72,7 +73,7 @@ def check_changepoint(
     return CheckResult(
         method="changepoint",
         promised=LEVEL,
-        outcomes=replicate(study, replicates=replicates, seed=settings["seed"], progress=progress),
+        outcomes=replicate(study, replicates=replicates, cost=cost, seed=settings["seed"], progress=progress),
         targets=[(f"a change half-way through {where}", channel) for channel in curves.channels],
         planted=replace(planted, words=f"{planted.words}, in every curve of the second half"),
         gives_band=False,
@@ -88,7 +89,7 @@ def steady_population(values: np.ndarray, rng: Generator, *, drift: bool) -> tup
     Removing the best step from every series, found or not, would remove slow noise too and flatter the test.
     """
     lost, filled, position = np.isnan(values), deviations(values), np.arange(len(values))
-    columns = [np.ones(len(values)), *([position] if drift else [])]
+    columns: list[np.ndarray] = [np.ones(len(values)), *([position] if drift else [])]
 
     def noise() -> np.ndarray:
         basis = np.linalg.qr(np.column_stack(columns))[0]
@@ -126,11 +127,12 @@ def _origin(fitted: ChangeResult) -> dict[str, str] | None:
 
 
 def _cost(fitted: ChangeResult) -> float:
+    """Roughly the milliseconds that one study takes."""
     count, draws = len(fitted.arrays.series), fitted.settings["draws"]
     _, points, channels = fitted.findings[0].series.values.shape
     length = np.mean([len(each.series.values) for each in fitted.findings])
     length += 0 if fitted.reference is None else len(fitted.reference.series[0].values)
-    one_test = 1.5 + length * (points * channels * 1e-4 + (min(points, 48) * channels + 20) * 1.2e-3)
+    one_test = 2 + length * channels * (points * 3e-5 + (min(points, 48) + 4) * 1.1e-3 * min(1 + length / 85, 4))
     one_test *= (draws or DEFAULT_DRAWS) / DEFAULT_DRAWS
     # Small p-values are refined with more draws: a tenth of the null tests, and over half of the planted ones.
     refined = 0.4 * count if draws is None and count > 2 else 0

@@ -17,7 +17,7 @@ MOST_NUMBERS = 5_000_000
 MOST_UNITS = 2000
 # Copies of a few donors are lumpier than any real study, so each is blurred; but blurring hides skew. The donor's share
 # of the variance therefore rises with the evidence of skew. Chosen by comparing with the true rates under known laws.
-SKEW_EVIDENCE, OWN_SHARE = (0.2, 0.5), (0.6, 1.0)
+SKEW_EVIDENCE, OWN_SHARE = (2.0, 5.0), (0.5, 1.0)
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ def unit_population(
         for part, coefficients in zip(noise, influence, strict=True):
             part[lent] = regression.residuals(part[lent])
             coefficients[pool] = regression.influence(part[lent])
+    evidence = [max(_skew_evidence(part[pool]) for pool in pools) for part in influence]
     return UnitPopulation(
         sizes=layout.units.sizes,
         pools=pools,
@@ -68,7 +69,7 @@ def unit_population(
         noise=noise,
         influence=influence,
         scales=scales,
-        own_share=float(np.interp(_skew_evidence(influence, pools), SKEW_EVIDENCE, OWN_SHARE)),
+        own_share=np.interp(evidence, SKEW_EVIDENCE, OWN_SHARE),
         mean=means.sum(axis=1) / np.maximum(present.sum(axis=1), 1) if proportion else None,
     )
 
@@ -119,7 +120,6 @@ def _scales(part: np.ndarray, units: Groups, between: np.ndarray, leverage: np.n
     For groups this is each group's own root mean square. Leverage lets noise grow towards both ends of a covariate.
     """
     squares, present = np.nan_to_num(part.T) ** 2, np.isfinite(part.T)
-    squares /= np.maximum(squares.mean(axis=1, keepdims=True), np.finfo(float).tiny)
     totals, counts = (
         units.sum(each).reshape(channels, -1, len(leverage)).sum(axis=1) for each in (squares, present.astype(float))
     )
@@ -128,20 +128,19 @@ def _scales(part: np.ndarray, units: Groups, between: np.ndarray, leverage: np.n
     for log, total, count in zip(logs, totals, counts, strict=True):
         if (informative := total > 0).any():
             sizes, solver = total[informative] / count[informative], np.linalg.pinv(features[informative], 1e-9)
+            sizes /= sizes.mean()
             for _ in range(SCORING_STEPS):
                 log += features @ solver @ np.minimum(sizes * np.exp(-log[informative]) - 1, 3)
     return np.repeat(np.exp(logs.T / 2), part.shape[1] // channels, axis=1)
 
 
-def _skew_evidence(influence: np.ndarray, pools: tuple[np.ndarray, ...]) -> float:
-    """The share of the squared sample skewness that sampling error does not explain, where it is largest."""
-    shares = [0.0]
-    for pool in pools:
-        for part in influence[:, pool]:
-            variance = np.maximum((part**2).mean(axis=0), np.finfo(float).tiny)
-            scores = part / np.sqrt(variance)
-            # A unit's influence on the skewness, weighted so that coefficients with no variance to speak of drop out.
-            pulls = (scores**3 - 3 * scores) * np.sqrt(variance / variance.sum(axis=0))
-            if (observed := (pulls.sum(axis=0) ** 2).sum()) > 0:
-                shares.append(1 - (pulls**2).sum() / observed)
-    return max(shares)
+def _skew_evidence(influence: np.ndarray) -> float:
+    """How far the units (axis 0) agree on a direction of skew, as a z-score. A bounded score resists heavy tails."""
+    variance = np.maximum((influence**2).mean(axis=0), np.finfo(float).tiny)
+    scores = influence / np.sqrt(variance)
+    bends = np.tanh(2 * scores)
+    # Coefficients with no variance to speak of drop out.
+    bends = (bends - scores * (bends * scores).mean(axis=0)) * np.sqrt(variance / variance.sum(axis=0))
+    agreement = np.tensordot(bends, bends, ((1, 2), (1, 2)))
+    np.fill_diagonal(agreement, 0)
+    return float(agreement.sum() / np.sqrt(2 * (agreement**2).sum())) if agreement.any() else 0.0

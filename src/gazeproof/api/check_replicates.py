@@ -1,6 +1,7 @@
 """What the checks share: the planted effect, how many studies are simulated, and the loop that simulates them."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,14 +9,18 @@ from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
 from gazeproof.errors import InputError
+from gazeproof.evidence.workers import Workers
 
 Progress = Callable[[int, int], None]
 
 FEWEST, MOST = 100, 100_000
 FEWEST_BY_DEFAULT, MOST_BY_DEFAULT = 200, 10_000
 # Nominal milliseconds, reckoned from the data's size and never read from a clock, so that a seed gives one answer.
-BUDGET = 40_000
-HIGHEST_COST = 5000
+BUDGET = 60_000
+HIGHEST_COST = 10_000
+# Cheaper studies spend their time in Python, where threads only get in each other's way.
+WORTH_THREADS = 15
+MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -60,13 +65,20 @@ def choose_replicates(asked: int | None, *, cost: float) -> int:
 
 
 def replicate(
-    study: Callable[[int, Generator], Outcome], *, replicates: int, seed: int, progress: Progress | None
+    study: Callable[[int, Generator], Outcome], *, replicates: int, cost: float, seed: int, progress: Progress | None
 ) -> list[Outcome]:
-    """Each study has its own stream, so more replicates extend a check and do not change it."""
-    outcomes = []
-    with threadpool_limits(1):
-        for index in range(replicates):
-            outcomes.append(study(index, np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,)))))
-            if progress:
-                progress(index + 1, replicates)
+    """Each study has its own stream, so threads change nothing, and more replicates only extend a check."""
+
+    def seeded(index: int) -> Outcome:
+        return study(index, np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
+
+    outcomes: list[Outcome] = []
+    with threadpool_limits(1), ThreadPoolExecutor(min(Workers().processes, MOST_THREADS)) as threads:
+        try:
+            for outcome in (threads.map if cost > WORTH_THREADS else map)(seeded, range(replicates)):
+                outcomes.append(outcome)
+                if progress:
+                    progress(len(outcomes), replicates)
+        finally:
+            threads.shutdown(cancel_futures=True)
     return outcomes

@@ -81,7 +81,7 @@ class CheckResult:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """The power curves: term, channel, effect, power and its exact 95% interval."""
+        """The power curves: term, channel, effect, power and its exact 95% interval (lower, upper)."""
         curves = []
         for (term, channel), needed in zip(self.targets, self._needed, strict=True):
             finite = needed[np.isfinite(needed)]
@@ -103,7 +103,7 @@ class CheckResult:
             f"Smallest effect found with {POWER:.0%} power, in the data's units:",
             *self._effects(),
             "",
-            f"Simulated: {self.replicates:,} studies with no effect (seed {self.settings['seed']}), from {self.source}.",
+            f"Simulated, with seed {self.settings['seed']}, from {self.source}.",
             "The intervals are exact and cover the simulation's error only. Another sample would give other figures.",
             provenance(self.curves.origin, self.curves.account),
         ]
@@ -149,17 +149,15 @@ class CheckResult:
     def _verdict(self) -> str:
         if self.judgement == "unclear":
             return (
-                f"Unclear: on this design {self.method} is too near the tolerated {_percent(self._tolerated)} of false "
-                "alarms to call. More --replicates may settle it."
+                f"Unclear: on this design {self.method} may or may not stay within the tolerated false alarms. "
+                "More --replicates may settle it."
             )
+        if self.judgement == "good" and self.interval[0] > self.promised:
+            return f"Good: on this design {self.method} raises a few more false alarms than promised, within tolerance."
         if self.judgement == "good":
-            cautious = self.interval[1] < self.promised / 2
-            ending = (
-                ", with room to spare" if cautious else " nearly enough" if self.interval[0] > self.promised else ""
-            )
-            return f"Good: on this design {self.method} keeps its promise{ending}."
+            return f"Good: on this design {self.method} keeps its promise."
         if exact_interval(self.false_alarms, self.replicates)[0] > self._tolerated:
-            return f"Bad: on this design {self.method} finds effects that are not there too often. Do not rely on it."
+            return f"Bad: on this design {self.method} too often finds effects that are not there. Do not rely on it."
         return f"Bad: on this design {self.method} too often gives no answer, or a wrong one."
 
     def _rates(self) -> Iterator[str]:
@@ -170,7 +168,10 @@ class CheckResult:
         )
         if self.gives_band:
             yield f"  Coverage of the whole true curve: {1 - self.rate:.1%} ({1 - upper:.1%} to {1 - lower:.1%})."
-        yield f"  Of {self.replicates:,} studies, {self.false_alarms:,} raised an alarm and {self.refusals:,} were refused."
+        yield (
+            f"  Of {self.replicates:,} studies with no effect, {self.false_alarms:,} raised an alarm "
+            f"and {self.refusals:,} were refused."
+        )
         for reason, _ in Counter(each.refusal for each in self.outcomes if each.refusal).most_common(1):
             yield f"  A typical refusal: {reason}"
 

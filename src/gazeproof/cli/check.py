@@ -6,18 +6,31 @@ import typer
 
 from gazeproof.cli import changepoint, options
 from gazeproof.cli.bands import Chance
-from gazeproof.cli.options import _option
 from gazeproof.errors import InputError
 
-Unit = Annotated[str | None, _option("The column of independent units, usually participants.", "COLUMN")]
-Model = Annotated[str | None, _option("The band's terms: 'group * condition + age'. By default the mean.", "FORMULA")]
-Level = Annotated[float | None, _option("The band's confidence level; 0.95 by default.", "LEVEL")]
-Order = Annotated[str | None, _option("What orders the curves. Checks changepoint, not bands.", "COLUMNS")]
-Draws = Annotated[int | None, _option("The method's own resampling draws; by default as in its command.", "N")]
-Method = Annotated[
-    str | None, _option("A published band to check in place of bands: wild_hc1, hc3, shrink_25, shrink_50.", "NAME")
+Unit = Annotated[
+    str | None, typer.Option(help="The column of independent units, usually participants.", metavar="COLUMN")
 ]
-Replicates = Annotated[int | None, _option("How many studies to simulate. By default the data's size sets it.", "N")]
+Model = Annotated[
+    str | None,
+    typer.Option(help="The band's terms: 'group * condition + age'. By default the mean.", metavar="FORMULA"),
+]
+Level = Annotated[float | None, typer.Option(help="The band's confidence level; 0.95 by default.", metavar="LEVEL")]
+Order = Annotated[
+    str | None, typer.Option(help="What orders the curves. Checks changepoint, not bands.", metavar="COLUMNS")
+]
+Draws = Annotated[
+    int | None, typer.Option(help="The method's own resampling draws; by default as in its command.", metavar="N")
+]
+Method = Annotated[
+    str | None,
+    typer.Option(
+        help="A published band to check in place of bands: wild_hc1, hc3, shrink_25, shrink_50.", metavar="NAME"
+    ),
+]
+Replicates = Annotated[
+    int | None, typer.Option(help="How many studies to simulate. By default the data's size sets it.", metavar="N")
+]
 
 
 def check(

@@ -27,7 +27,7 @@ class UnitPopulation:
     noise:     (parts, rows, points), standardised, and centred in each pool; NaN where lost.
     influence: (parts, units, q, points), each donor's noise as coefficients of `within`.
     scales:    (parts, units, points), the size of each part of the noise at a place.
-    own_share: the share of variance that comes from the donor. The rest is Gaussian, with the pool's covariance.
+    own_share: (parts,), the share of variance from the donor. The rest is Gaussian, with the pool's covariance.
     mean:      (points,) for a mean of proportions, whose values stay within 0 and 1; otherwise None.
     """
 
@@ -38,7 +38,7 @@ class UnitPopulation:
     noise: np.ndarray
     influence: np.ndarray
     scales: np.ndarray
-    own_share: float
+    own_share: np.ndarray
     mean: np.ndarray | None = None
 
     def draw(self, rng: Generator) -> SimulatedStudy:
@@ -51,9 +51,10 @@ class UnitPopulation:
         places = np.repeat(np.arange(len(sizes)), sizes)
         rows = np.arange(len(places)) + (np.cumsum(self.sizes)[donors] - np.cumsum(sizes))[places]
         within = self.within[rows]
-        parts = np.sqrt(self.own_share) * self.noise[:, rows]
+        own_share = self.own_share[:, None, None]
+        parts = np.sqrt(own_share) * self.noise[:, rows]
         for column, coefficients in zip(within.T, np.moveaxis(blur, 2, 0), strict=True):
-            parts += np.sqrt(1 - self.own_share) * column[:, None] * coefficients[:, places]
+            parts += np.sqrt(1 - own_share) * column[:, None] * coefficients[:, places]
         values = (self.scales[:, places] * parts).sum(axis=0)
         if self.mean is not None:
             values = np.clip(self.mean + values, 0, 1)

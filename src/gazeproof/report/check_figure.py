@@ -23,7 +23,7 @@ def check_figure(check: "CheckResult", *, power: float, tolerated: float) -> Fig
     columns = min(len(shown), 2)
     rows = -(-len(shown) // columns)
     with styled_figure(9, 2.2 + 3 * rows) as figure:
-        top, bottom = figure.subfigures(2, 1, height_ratios=[2.2, 3 * rows])
+        top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=[2.2, 3 * rows]).flat
         rate, shape = top.subplots(1, 2, width_ratios=[2, 1])
         _draw_rate(rate, check, tolerated)
         planted = check.planted
