@@ -117,3 +117,12 @@ def test_the_example_in_the_help_prints_what_the_manual_shows(repository, tmp_pa
     (interval,) = record["intervals"]
     assert interval["start"] < 1100 < interval["end"]  # where the simulated effect peaks
     assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("skewed", [False, True])
+def test_a_mean_of_skewed_values_is_not_called_qualified(skewed):
+    unit, time = np.indices((24, 40)).reshape(2, -1)
+    noise = np.random.default_rng(1).standard_normal(unit.size)
+    table = pd.DataFrame({"unit": unit, "time": time, "value": np.exp(noise / 2) if skewed else noise})
+    band = fit_bands(table, value="value", time="time", unit="unit")
+    assert ("skewness" in band.summary()) == bool(band.outside_qualified_range) == skewed

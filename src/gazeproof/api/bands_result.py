@@ -61,10 +61,13 @@ class BandResult:
         weights = zip(self.bands.unit_codes, self.bands.weights, strict=True)
         return {names[code]: float(weight) for code, weight in sorted(weights, key=lambda pair: pair[1]) if weight < 1}
 
-    @property
+    @cached_property
     def outside_qualified_range(self) -> list[str]:
         """How this design differs from those in the calibration study; empty if it lies among them."""
-        return list(outside_qualified_range(self.bands))
+        if self.bands.terms > 1 or self.bands.proportion:
+            return outside_qualified_range(self.bands)
+        unit_means = pd.DataFrame(self.arrays.values).groupby(self.arrays.units).mean()
+        return outside_qualified_range(self.bands, skew=unit_means.loc[:, self.bands.testable[0]].skew().mean())
 
     def summary(self) -> str:
         curves, outside = self.arrays.curves, self.outside_qualified_range

@@ -13,10 +13,15 @@ MOST_MISSING = 0.3
 SMALLEST_WEIGHT = 0.07
 LEVELS = (0.9, 0.95)
 FEWEST_DRAWS = 999
+# About what samples from the `skewed` stress cell show, where a 95% band for the mean covers far less.
+MOST_SKEW = 0.75
 
 
-def outside_qualified_range(bands: Bands) -> list[str]:
-    """Each way in which the design goes beyond the cells, in plain words. Empty if it lies inside them all."""
+def outside_qualified_range(bands: Bands, *, skew: float = 0.0) -> list[str]:
+    """Each way in which the design goes beyond the cells, in plain words. Empty if it lies inside them all.
+
+    `skew` is that of the units' own curves, where the band is for their mean.
+    """
     units, draws, contrasts, points = len(bands.unit_codes), len(bands.maxima), len(bands.se), bands.testable.sum()
     needed = max(FEWEST_UNITS, FEWEST_UNITS_PER_TERM * bands.terms)
     effective = bands.effective_units[bands.testable].min()
@@ -45,5 +50,10 @@ def outside_qualified_range(bands: Bands) -> list[str]:
             f"the level is {100 * bands.level:g}% (qualified: {LEVELS[0]:.0%} to {LEVELS[1]:.0%})",
         ),
         (draws < FEWEST_DRAWS, f"{draws} draws were made (qualified: {FEWEST_DRAWS} or more)"),
+        (
+            abs(skew) > MOST_SKEW,
+            f"the units' values have a skewness of {skew:.1f}, so this band for their mean may be too narrow "
+            "(qualified: symmetric values, and proportions from 0 to 1). Transform them, or run `gazeproof check`",
+        ),
     ]
     return [reason for applies, reason in checks if applies]
