@@ -514,7 +514,7 @@ qualification:
     module: gazeproof.studies.selection
     auditor: gazeproof_audit.selection
     seed: 20270502
-    blocks: 3500
+    blocks: 7000
     audit_blocks: 40
     about:
       title: Outcome-dependent loss of gaze
@@ -537,7 +537,7 @@ qualification:
         factors:
           {design: [curves, participants], anchors: 2, loss: [mar, mnar], validation: independent,
            propensity: constant, assumed_gamma: 0}
-        blocks: 3000
+        blocks: 4500
         methods: [loss_adjusted, r85_constant]
       many_anchors:
         factors:
@@ -554,14 +554,16 @@ qualification:
         factors:
           {design: [curves, participants], anchors: 2, loss: [mar, mnar], validation: hidden,
            propensity: constant, assumed_gamma: 1}
+        blocks: 3000
         methods: [loss_adjusted, r85_constant, r85_hidden_oracle]
       hidden_estimated:
         factors:
           {design: participants, anchors: 2, loss: mnar, validation: hidden, propensity: estimated, assumed_gamma: 1}
+        blocks: 3000
         methods: [loss_adjusted]
       delta_assumed:
         factors: {design: [curves, participants], anchors: 2, loss: [mnar, opposed], validation: none}
-        blocks: 3000
+        blocks: 4000
         methods: [loss_adjusted]
       hidden_assumed_random:
         factors:
