@@ -119,3 +119,8 @@ def test_a_real_change_is_removed_and_the_loss_stays(rng):
     simulated = population.draw(rng)
     assert steps >= 1 and np.array_equal(np.isnan(simulated), np.isnan(noise))
     assert np.nanstd(simulated) == pytest.approx(np.nanstd(noise), rel=0.15)
+
+
+def test_rounding_error_is_not_taken_for_noise(rng):
+    with pytest.raises(Refusal, match="no noise"):
+        steady_population(np.repeat([2.0, 3.5], 12)[:, None, None] * np.ones((4, 1)), rng, drift=False)

@@ -103,6 +103,8 @@ def steady_population(values: np.ndarray, rng: Generator, *, drift: bool) -> tup
                 break
             steps.add(test.location)
             columns.append(position >= test.location)
+    if np.abs(noise()).max() <= 1e-12 * np.nanmax(np.abs(values)):
+        raise Refusal("Apart from its changes the series has no noise, so there is nothing to simulate from.")
     return series_population(noise(), lost, fitted=len(columns)), len(steps)
 
 
