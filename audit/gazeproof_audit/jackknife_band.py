@@ -43,7 +43,7 @@ class Refits:
         points, units, _, columns = design.shape
         kept = 1 - np.eye(units + 1, units)
         stacked = (design[:, None] * kept[:, :, None, None]).reshape(points, units + 1, -1, columns)
-        triangles = np.linalg.qr(stacked, mode="r")
+        triangles = np.asarray(np.linalg.qr(stacked, mode="r"))
         pivots = np.abs(np.diagonal(triangles, axis1=-2, axis2=-1))
         solvable = (pivots > SINGULAR * np.linalg.norm(triangles, axis=-2)).all(axis=(1, 2))
         triangles[~solvable] = np.eye(columns)
@@ -137,7 +137,7 @@ def wild_jackknife(
     means = np.moveaxis(membership @ np.nan_to_num(values), -1, 0) / np.maximum(counts, 1)
     present = counts > 0
 
-    weights = unit_weights(_whitener(membership.any(axis=-1)) @ rows)
+    weights = unit_weights(_whitener(np.asarray(membership.any(axis=-1))) @ rows)
     whitener = np.sqrt(weights)[:, None, None] * _whitener(present[:1] if (present == present[0]).all() else present)
     refits, response = Refits.of(whitener @ rows), np.matvec(whitener, means)
     fits = refits.coefficients(refits.scores(response))

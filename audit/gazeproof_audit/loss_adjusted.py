@@ -118,7 +118,7 @@ def estimate(data: Recording, *, gamma: float, estimated_propensity: bool) -> Es
     chance = logistic(terms @ theta + offset)
     sensitivity, influence = np.zeros((2, *seen.shape))
     sensitivity[seen] = ((data.values - mean) * score)[seen] * chance * (1 - chance) * np.expm1(-offset)
-    triangle = np.linalg.qr(_information_root(terms, chance), mode="r")
+    triangle = np.asarray(np.linalg.qr(_information_root(terms, chance), mode="r"))
     influence[seen] = terms @ np.linalg.inv(triangle)[:, -1] / triangle[-1, -1] * (again[seen] - chance)
     adjustment = Adjustment(weights, 0.0, sensitivity, influence.sum(axis=(1, 2)), REMEASURED_NARROWING)
     return Estimate(float(pseudovalues.mean()), float(pseudovalues.std(ddof=1) / np.sqrt(groups)), groups, adjustment)
