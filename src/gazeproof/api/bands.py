@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gazeproof.api.bands_result import BandResult
 from gazeproof.api.output import random_generator
 from gazeproof.errors import InputError
 from gazeproof.methods.bands import estimate_bands
 from gazeproof.tables.curves import Curves, read_curves
-from gazeproof.tables.model import parse_model
+from gazeproof.tables.model import Model, parse_model
 from gazeproof.tables.read import Table, TableLike
 
 
@@ -27,19 +26,31 @@ class BandArrays:
     terms: tuple[str, ...]
     curves: Curves
 
+    @classmethod
+    def of(cls, curves: Curves, model: Model, chosen: np.ndarray | slice = slice(None)) -> "BandArrays":
+        """The `chosen` curves, with a contrast for each term."""
+        design = model.design(curves.covariates[chosen])
+        tested = slice(1 if model.terms else 0, None)
+        values, contrasts = curves.values.reshape(len(curves.values), -1), np.eye(len(design.names))[tested]
+        return cls(values[chosen], design.matrix, curves.units[chosen], contrasts, design.names[tested], curves)
+
 
 def band_arrays(data: TableLike, *, model: str, **table_options: Any) -> BandArrays:
-    """A table as the estimator's arrays, with a contrast for each term. `table_options` go to `read_curves`."""
+    """A table as the estimator's arrays. `table_options` go to `read_curves`."""
     table = Table(data)
     formula = parse_model(model, table)
     curves = read_curves(table, covariates=formula.columns, **table_options)
-    values, covariates, units = curves.values.reshape(len(curves.values), -1), curves.covariates, curves.units
     # A level that occurs only in wholly lost trials must not enter the design.
-    if not (has_data := ~np.isnan(values).all(axis=1)).all():
-        values, covariates, units = values[has_data], covariates[has_data], units[has_data]
-    design = formula.design(covariates)
-    tested = slice(1 if formula.terms else 0, None)
-    return BandArrays(values, design.matrix, units, np.eye(len(design.names))[tested], design.names[tested], curves)
+    has_data = ~np.isnan(curves.values).all(axis=(1, 2))
+    return BandArrays.of(curves, formula, slice(None) if has_data.all() else has_data)
+
+
+def check_band_options(*, unit: str | None, model: str, chance: float | None, baseline: object) -> None:
+    """Refuse what is wrong whatever the table holds, before it is read."""
+    if unit is None:
+        raise InputError("Name the column of independent units, usually participants, in `unit`.")
+    if chance is not None and not (np.isfinite(chance) and str(model).strip("~ ") == "1" and baseline is None):
+        raise InputError("--chance is a number to compare the mean curve with. It needs --model 1 and no --baseline.")
 
 
 def fit_bands(
@@ -77,10 +88,7 @@ def fit_bands(
 
     Print the result for the finding in words; see also its `table`, `intervals`, `plot()` and `save(folder)`.
     """
-    if unit is None:
-        raise InputError("Name the column of independent units, usually participants, in `unit`.")
-    if chance is not None and not (np.isfinite(chance) and str(model).strip("~ ") == "1" and baseline is None):
-        raise InputError("--chance is a number to compare the mean curve with. It needs --model 1 and no --baseline.")
+    check_band_options(unit=unit, model=model, chance=chance, baseline=baseline)
     rng = random_generator(seed)
     options = {
         "value": value,
@@ -100,18 +108,5 @@ def fit_bands(
     bands = estimate_bands(
         arrays.values, arrays.design, arrays.units, arrays.contrasts, level=level, draws=draws, rng=rng
     )
-    curves, terms = arrays.curves, arrays.terms
-    table = pd.MultiIndex.from_product([terms, curves.channels, curves.times], names=["term", "channel", "time"])
-    return BandResult(
-        table=table.to_frame(index=False).assign(
-            estimate=bands.estimate.ravel(),
-            lower=bands.lower.ravel(),
-            upper=bands.upper.ravel(),
-            units=np.tile(bands.units, len(terms)),
-            testable=bands.testable.ravel(),
-        ),
-        bands=bands,
-        arrays=arrays,
-        null_value=chance or 0.0,
-        settings={**options, "chance": chance, "level": level, "draws": draws, "seed": seed},
-    )
+    settings = {**options, "chance": chance, "level": level, "draws": draws, "seed": seed}
+    return BandResult(bands=bands, arrays=arrays, settings=settings)

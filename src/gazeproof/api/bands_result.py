@@ -10,36 +10,46 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gazeproof.api.output import provenance, save_result, terminal_text
+from gazeproof.api.output import provenance, terminal_text
+from gazeproof.api.result import Result, Rows
+from gazeproof.api.words import LISTED, listed, runs, scope, stretch, stretches, term_in_words
 from gazeproof.methods.bands_result import Bands
 from gazeproof.methods.bands_scope import outside_qualified_range
-from gazeproof.tables.account import RowAccount
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from gazeproof.api.bands import BandArrays
 
-_LISTED = 8  # items named in a sentence; the files hold them all
-
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class BandResult:
-    """`table` has term, channel, time, estimate, lower, upper, units and testable; `bands` is the estimator's own."""
+class BandResult(Result):
+    """`bands` is the estimator's own result, for these `arrays`."""
 
-    table: pd.DataFrame
     bands: Bands
     arrays: "BandArrays"
-    null_value: float
     settings: Mapping[str, Any]
 
     @property
-    def account(self) -> RowAccount:
-        return self.arrays.curves.account
+    def null_value(self) -> float:
+        return self.settings["chance"] or 0.0
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Term, channel, time, estimate, lower, upper, units and testable."""
+        bands, terms, curves = self.bands, self.arrays.terms, self.arrays.curves
+        table = pd.MultiIndex.from_product([terms, curves.channels, curves.times], names=["term", "channel", "time"])
+        return table.to_frame(index=False).assign(
+            estimate=bands.estimate.ravel(),
+            lower=bands.lower.ravel(),
+            upper=bands.upper.ravel(),
+            units=np.tile(bands.units, len(terms)),
+            testable=bands.testable.ravel(),
+        )
 
     @property
-    def sha256(self) -> str:
-        return self.arrays.curves.origin.sha256
+    def _rows(self) -> Rows:
+        return self.arrays.curves
 
     @cached_property
     def intervals(self) -> pd.DataFrame:
@@ -48,7 +58,7 @@ class BandResult:
         for (term, channel), curve in self.table.groupby(["term", "channel"], sort=False):
             times, estimate = curve["time"].to_numpy(), curve["estimate"].to_numpy()
             above, below = curve["lower"] > self.null_value, curve["upper"] < self.null_value
-            for run in sorted([*_runs(above), *_runs(below)], key=lambda run: run[0]):
+            for run in sorted([*runs(above), *runs(below)], key=lambda run: run[0]):
                 peak = run[np.abs(estimate[run] - self.null_value).argmax()]
                 direction = "above" if estimate[peak] > self.null_value else "below"
                 found.append((term, channel, times[run[0]], times[run[-1]], direction, times[peak], estimate[peak]))
@@ -70,7 +80,7 @@ class BandResult:
         return outside_qualified_range(self.bands, skew=unit_means.loc[:, self.bands.testable[0]].skew().mean())
 
     def summary(self) -> str:
-        curves, outside = self.arrays.curves, self.outside_qualified_range
+        curves = self.arrays.curves
         lines = [
             *self._findings(),
             "",
@@ -81,15 +91,10 @@ class BandResult:
             f"{len(self.arrays.units):,} curves, {curves.grid}.",
             *self._lost_units(),
             self._weighting(),
-            f"Outside the range of designs in the calibration study: {'; '.join(outside)}."
-            if outside
-            else "This design lies inside the range of the calibration study.",
+            scope(self.outside_qualified_range),
             provenance(curves.origin, curves.account),
         ]
         return terminal_text("\n".join(lines))
-
-    def __repr__(self) -> str:
-        return self.summary()
 
     def plot(self) -> "Figure":
         """The estimate and band of each term and channel, above the number of units at each time."""
@@ -106,7 +111,6 @@ class BandResult:
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write table.csv, figure.png and result.json."""
         findings = {
-            "summary": self.summary().splitlines(),
             "intervals": self.intervals,
             "units": len(self.bands.unit_codes),
             "curves": len(self.arrays.units),
@@ -114,43 +118,33 @@ class BandResult:
             "down_weighted": self.down_weighted,
             "outside_qualified_range": self.outside_qualified_range,
         }
-        return save_result(
-            folder,
-            method="bands",
-            table=self.table,
-            figure=self.plot(),
-            settings=self.settings,
-            findings=findings,
-            origin=self.arrays.curves.origin,
-            account=self.account,
-        )
+        return self._save(folder, "bands", self.table, self.settings, findings)
 
     def _findings(self) -> Iterator[str]:
         null = f"{self.null_value:g}" if self.settings["chance"] is None else f"chance ({self.null_value:g})"
         for (term, channel), curve in self.table.groupby(["term", "channel"], sort=False):
-            yield f"{channel}, {'slope on ' if term in self.arrays.curves.covariates else ''}{term}"
+            yield f"{channel}, {term_in_words(term, self.arrays.curves.covariates)}"
             found = self.intervals[(self.intervals["term"] == term) & (self.intervals["channel"] == channel)]
-            for run in found.head(_LISTED).itertuples():
+            for run in found.head(LISTED).itertuples():
                 yield (
-                    f"  is {run.direction} {null} {_stretch(run.start, run.end)}, "
+                    f"  is {run.direction} {null} {stretch(run.start, run.end)}, "
                     f"reaching {run.peak:.4g} at {run.peak_time:.10g}."
                 )
-            if len(found) > _LISTED:
-                yield f"  differs from {null} in {len(found) - _LISTED:,} more stretches, listed in the result."
+            if len(found) > LISTED:
+                yield f"  differs from {null} in {len(found) - LISTED:,} more stretches, listed in the result."
             if found.empty and curve["testable"].any():
                 yield (
                     f"  is not found to differ from {null} at any time. The band leaves room for values from "
                     f"{curve['lower'].min():.4g} to {curve['upper'].max():.4g}."
                 )
-            times = curve["time"].to_numpy()
-            if untestable := [_stretch(times[run[0]], times[run[-1]]) for run in _runs(~curve["testable"])]:
-                yield f"  is untestable {_listed(untestable)}: too few units there, or no variation between them."
+            if untestable := stretches(curve["time"], ~curve["testable"]):
+                yield f"  is untestable {untestable}: too few units there, or no variation between them."
 
     def _lost_units(self) -> list[str]:
         curves = self.arrays.curves
         used = {curves.unit_names[code] for code in self.bands.unit_codes}
         lost = [name for name in curves.units_read if name not in used]
-        return [f"Units with no usable data: {_listed(lost)}."] if lost else []
+        return [f"Units with no usable data: {listed(lost)}."] if lost else []
 
     def _weighting(self) -> str:
         arrays = self.arrays
@@ -162,19 +156,5 @@ class BandResult:
         if repeated := np.count_nonzero(np.unique(cells[:, 0], return_counts=True)[1] > 1):
             sentences.append(f"The model varies within {repeated:,} of the units, and is compared within them.")
         if cut := [f"{name} ({weight:.2g})" for name, weight in self.down_weighted.items()]:
-            sentences.append(f"Down-weighted so that no unit dominates: {_listed(cut)}.")
+            sentences.append(f"Down-weighted so that no unit dominates: {listed(cut)}.")
         return " ".join(sentences)
-
-
-def _runs(flags: pd.Series) -> list[np.ndarray]:
-    """The positions in each run of true values."""
-    positions = np.flatnonzero(flags)
-    return np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1) if positions.size else []
-
-
-def _stretch(start: float, end: float) -> str:
-    return f"at {start:.10g}" if start == end else f"from {start:.10g} to {end:.10g}"
-
-
-def _listed(items: list[str]) -> str:
-    return ", ".join(items[:_LISTED]) + (f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else "")

@@ -9,6 +9,8 @@ from gazeproof.api.changepoint_series import Series
 from gazeproof.methods.changepoint import DEFAULT_DRAWS, ChangeTest
 from gazeproof.methods.changepoint_views import observed_mean
 
+LEVEL = 0.05
+
 # The extremes of the claimed cells in docs/methods/changepoint.md.
 QUALIFIED_CURVES = (36, 100)
 QUALIFIED_REFERENCE = 80

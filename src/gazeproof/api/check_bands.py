@@ -14,6 +14,7 @@ from gazeproof.api.bands_result import BandResult
 from gazeproof.api.check_population import OWN_SHARE, Predictors, unit_population
 from gazeproof.api.check_replicates import Outcome, Planted, Progress, choose_replicates, replicate
 from gazeproof.api.check_result import CheckResult
+from gazeproof.api.words import term_in_words
 from gazeproof.errors import InputError, Refusal
 from gazeproof.laws.resampled_units import SimulatedStudy, UnitPopulation
 from gazeproof.methods.bands import estimate_bands
@@ -61,7 +62,7 @@ def check_bands(
     limits = _own_limits(fitted) if method == "bands" else _comparator_limits(method, fitted, population)
     truth, planted = population.truth(), Planted.bump(curves.times, settings["baseline"], settings["time"])
     raised = planted.shape > 0
-    terms = [f"slope on {term}" if term in curves.covariates else term for term in arrays.terms]
+    terms = [term_in_words(term, curves.covariates) for term in arrays.terms]
     targets = list(product(terms, curves.channels))
 
     def study(_: int, rng: Generator) -> Outcome:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from gazeproof.api.changepoint import find_changepoint
-from gazeproof.api.changepoint_result import LEVEL, ChangeResult
+from gazeproof.api.changepoint_finding import LEVEL
+from gazeproof.api.changepoint_result import ChangeResult
 from gazeproof.api.check_replicates import Outcome, Planted, Progress, choose_replicates, replicate
 from gazeproof.api.check_result import CheckResult
 from gazeproof.errors import Refusal

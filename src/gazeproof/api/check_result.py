@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from gazeproof.api.check_replicates import Outcome, Planted
-from gazeproof.api.output import provenance, save_result, terminal_text
+from gazeproof.api.output import provenance, terminal_text
+from gazeproof.api.result import Result, Rows
 from gazeproof.evidence.intervals import exact_interval, exact_lower, exact_upper
 from gazeproof.tables.curves import Curves
 
@@ -26,7 +27,7 @@ CURVE_STEPS = 41
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class CheckResult:
+class CheckResult(Result):
     """`promised` is the method's false-alarm rate on paper; `targets` are the (term, channel) given an effect."""
 
     method: str
@@ -109,9 +110,6 @@ class CheckResult:
         ]
         return terminal_text("\n".join(lines))
 
-    def __repr__(self) -> str:
-        return self.summary()
-
     def plot(self) -> "Figure":
         """The false-alarm rate beside the promise, the planted shape, and the power curves."""
         from gazeproof.report.check_figure import check_figure
@@ -121,21 +119,12 @@ class CheckResult:
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write table.csv, figure.png and result.json."""
         names = ("judgement", "promised", "replicates", "false_alarms", "refusals", "rate", "interval", "detectable")
-        findings = {
-            "summary": self.summary().splitlines(),
-            **{name: getattr(self, name) for name in names},
-            "planted": self.planted,
-        }
-        return save_result(
-            folder,
-            method="check",
-            table=self.table,
-            figure=self.plot(),
-            settings=self.settings,
-            findings=findings,
-            origin=self.curves.origin,
-            account=self.curves.account,
-        )
+        findings = {name: getattr(self, name) for name in (*names, "planted")}
+        return self._save(folder, "check", self.table, self.settings, findings)
+
+    @property
+    def _rows(self) -> Rows:
+        return self.curves
 
     @property
     def _tolerated(self) -> float:

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from gazeproof.api.output import provenance, random_generator, save_result, terminal_text
+from gazeproof.api.output import provenance, random_generator, terminal_text
 from gazeproof.api.pupil_audit import PupilAudit
 from gazeproof.api.pupil_checklist import Condition, practical_rule
+from gazeproof.api.result import Result, Rows
 from gazeproof.methods.pupil.controls import ablate
 from gazeproof.methods.pupil.falsification import ControlOutcome, run_controls, survives
 from gazeproof.methods.pupil.fit import Estimate, Information, ModelFit
 from gazeproof.methods.pupil.fit_checks import FitCheck, check_fit, check_ignorable_loss
 from gazeproof.methods.pupil.stability import Stability, check_stability
-from gazeproof.tables.account import RowAccount
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +29,7 @@ ASSUMPTIONS = (
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PupilResult:
+class PupilResult(Result):
     """`audit` describes the table and `model` is the estimator's own result. Further fits are made on first use."""
 
     audit: PupilAudit
@@ -37,8 +37,8 @@ class PupilResult:
     seed: int
 
     @property
-    def account(self) -> RowAccount:
-        return self.audit.account
+    def _rows(self) -> Rows:
+        return self.audit.source
 
     @property
     def left_out(self) -> list[str]:
@@ -186,7 +186,6 @@ class PupilResult:
             "partial_correlation": self.information.partial_correlation._asdict(),
         }
         findings = {
-            "summary": self.summary().splitlines(),
             "channels": self.model.channels,
             "left_out": self.left_out,
             "information": information,
@@ -201,14 +200,5 @@ class PupilResult:
             "checklist": self.conditions,
             "defensible": self.defensible,
         }
-        return save_result(
-            folder,
-            method="pupil",
-            table=self.table,
-            figure=self.plot(),
-            settings={**self.audit.settings, "level": self.model.level, "seed": self.seed},
-            findings=findings,
-            origin=self.audit.source.origin,
-            account=self.account,
-            extra_files={"report.html": self.page().encode()},
-        )
+        settings = {**self.audit.settings, "level": self.model.level, "seed": self.seed}
+        return self._save(folder, "pupil", self.table, settings, findings, {"report.html": self.page().encode()})

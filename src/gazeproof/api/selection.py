@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from scipy.special import logit
 
+from gazeproof.api.bands import check_band_options
 from gazeproof.api.output import random_generator
 from gazeproof.api.selection_input import LossData, read_loss
 from gazeproof.api.selection_result import SelectionResult
@@ -54,10 +54,7 @@ def fit_selection(
     The other options are those of `fit_bands`. Print the result for the finding in words; see also its `delta`,
     `lower`, `upper`, `table`, `tipping_points`, `plot()` and `save(folder)`.
     """
-    if unit is None:
-        raise InputError("Name the column of independent units, usually participants, in `unit`.")
-    if chance is not None and not (np.isfinite(chance) and str(model).strip("~ ") == "1" and baseline is None):
-        raise InputError("--chance is a number to compare the mean curve with. It needs --model 1 and no --baseline.")
+    check_band_options(unit=unit, model=model, chance=chance, baseline=baseline)
     if not recovered and (recovery_probability is not None or gamma != 0):
         raise InputError("--recovery-probability and --gamma describe remeasurement, so they need --recovered.")
     random_generator(seed)

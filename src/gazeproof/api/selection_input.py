@@ -103,19 +103,14 @@ def read_loss(data: TableLike, *, model: str, recovered: str | Sequence[str] | N
             f"{curves.values.size:,} samples are more than this analysis's limit of {MAX_SAMPLES:,}. "
             "Use a wider --bin or a shorter --window."
         )
-    design = formula.design(curves.covariates)
-    tested = slice(1 if formula.terms else 0, None)
-    terms = design.names[tested]
-    if len(terms) > MAX_TERMS:
-        raise InputError(f"The model has {len(terms)} terms, and this analysis takes at most {MAX_TERMS}.")
+    arrays = BandArrays.of(curves, formula)
+    if (terms := len(arrays.terms)) > MAX_TERMS:
+        raise InputError(f"The model has {terms} terms, and this analysis takes at most {MAX_TERMS}.")
     remeasured = _remeasured(curves, marks)
-    values = curves.values.reshape(len(curves.values), -1)
     time = np.tile(curves.times, len(curves.channels))
     order = pd.Series(curves.units).groupby(curves.units).cumcount().to_numpy()
-    sample = arrange_sample(
-        values, design.matrix, curves.units, time=time, order=order, recovered=remeasured.reshape(values.shape)
-    )
-    arrays = BandArrays(values, design.matrix, curves.units, np.eye(len(design.names))[tested], terms, curves)
+    marked = remeasured.reshape(arrays.values.shape)
+    sample = arrange_sample(arrays.values, arrays.design, arrays.units, time=time, order=order, recovered=marked)
     return LossData(arrays, sample, np.isnan(curves.values) | remeasured, remeasured, time, order)
 
 

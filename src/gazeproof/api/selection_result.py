@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from gazeproof.api.bands_result import BandResult
-from gazeproof.api.output import csv_bytes, random_generator, save_result
+from gazeproof.api.output import csv_bytes, random_generator
+from gazeproof.api.result import Result, Rows
 from gazeproof.api.selection_input import LossData
 from gazeproof.api.selection_words import summarise
 from gazeproof.errors import InputError
 from gazeproof.methods.selection import SelectionEstimate, assume_selection, estimate_selection
 from gazeproof.methods.selection_band import Adjustment, adjusted_bands
 from gazeproof.methods.selection_tipping import DELTAS, GAMMAS, opposed_direction, tipping_point
-from gazeproof.tables.account import RowAccount
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,16 +32,12 @@ def _band(loss: LossData, adjustment: Adjustment, settings: Mapping[str, Any]) -
     bands = adjusted_bands(
         loss.sample, adjustment, arrays.contrasts, level=settings["level"], draws=settings["draws"], rng=rng
     )
-    axes = {"term": arrays.terms, "channel": arrays.curves.channels, "time": arrays.curves.times}
-    table = pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(index=False)
-    table[["estimate", "lower", "upper"]] = np.reshape([bands.estimate, bands.lower, bands.upper], (3, -1)).T
-    table["units"] = np.tile(loss.by_time["units"].iloc[: bands.units.size], len(arrays.terms))
-    table["testable"] = bands.testable.ravel()
-    return BandResult(table=table, bands=bands, arrays=arrays, null_value=settings["chance"] or 0.0, settings=settings)
+    units = loss.by_time["units"].to_numpy()[: bands.units.size]
+    return BandResult(bands=replace(bands, units=units), arrays=arrays, settings=settings)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SelectionResult:
+class SelectionResult(Result):
     """`delta`, `lower` and `upper` are None without remeasurement. `table` is the effect's band: adjusted for loss
     under the assumed γ, or at δ = 0. The analyses across assumptions are computed when first asked for.
     """
@@ -73,8 +69,8 @@ class SelectionResult:
         return cls(estimate.delta, lower, upper, sides, scale, band.table, band.intervals, loss, settings)
 
     @property
-    def account(self) -> RowAccount:
-        return self.loss.arrays.curves.account
+    def _rows(self) -> Rows:
+        return self.loss.arrays.curves
 
     @property
     def null_value(self) -> float:
@@ -160,9 +156,6 @@ class SelectionResult:
     def summary(self) -> str:
         return summarise(self)
 
-    def __repr__(self) -> str:
-        return self.summary()
-
     def plot(self) -> "Figure":
         """The effect, how it moves with the assumption, and where the loss is."""
         from gazeproof.report.selection_figure import selection_figure
@@ -172,7 +165,6 @@ class SelectionResult:
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write table.csv, figure.png, result.json, sensitivity.csv and loss_by_time.csv."""
         findings = {
-            "summary": self.summary().splitlines(),
             "delta": self.delta,
             "lower": self.lower,
             "upper": self.upper,
@@ -186,14 +178,5 @@ class SelectionResult:
             "loss_by_unit": self.loss.by_unit,
         }
         tables = {"sensitivity.csv": self.sensitivity, "loss_by_time.csv": self.loss.by_time}
-        return save_result(
-            folder,
-            method="selection",
-            table=self.table,
-            figure=self.plot(),
-            settings=self.settings,
-            findings=findings,
-            origin=self.loss.arrays.curves.origin,
-            account=self.account,
-            extra_files={name: csv_bytes(table) for name, table in tables.items()},
-        )
+        files = {name: csv_bytes(table) for name, table in tables.items()}
+        return self._save(folder, "selection", self.table, self.settings, findings, files)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from gazeproof.api.output import provenance, terminal_text
+from gazeproof.api.words import LISTED, stretch, term_in_words
 from gazeproof.methods.selection_tipping import DELTAS, GAMMAS
 
 if TYPE_CHECKING:
     from gazeproof.api.selection_result import SelectionResult
 
-_LISTED = 8
 _SCENARIOS = {
     "common": "If loss depends on the value in the same way throughout",
     "opposed": "If it does so in opposite ways on the two sides of this term",
@@ -75,22 +75,18 @@ def _estimated(result: "SelectionResult") -> Iterator[str]:
         yield f"  The adjustment takes δ to be the same on both sides of {term}. {check}."
 
 
-def _times(start: float, end: float) -> str:
-    return f"at {start:.10g}" if start == end else f"from {start:.10g} to {end:.10g}"
-
-
 def _findings(result: "SelectionResult") -> Iterator[str]:
     null, basis = f"{result.null_value:g}", "at δ = 0" if result.delta is None else "adjusted for loss"
     for (term, channel), curve in result.table.groupby(["term", "channel"], sort=False):
-        yield f"{channel}, {'slope on ' if term in result.loss.arrays.curves.covariates else ''}{term}, {basis}"
+        yield f"{channel}, {term_in_words(term, result.loss.arrays.curves.covariates)}, {basis}"
         runs, tips = (
             table[(table["term"] == term) & (table["channel"] == channel)]
             for table in (result.intervals, result.tipping_points)
         )
-        for run in runs.head(_LISTED).itertuples():
-            yield f"  is {run.direction} {null} {_times(run.start, run.end)}, reaching {run.peak:.4g}."
-        if len(runs) > _LISTED:
-            yield f"  differs from {null} in {len(runs) - _LISTED:,} more stretches, listed in the result."
+        for run in runs.head(LISTED).itertuples():
+            yield f"  is {run.direction} {null} {stretch(run.start, run.end)}, reaching {run.peak:.4g}."
+        if len(runs) > LISTED:
+            yield f"  differs from {null} in {len(runs) - LISTED:,} more stretches, listed in the result."
         if runs.empty and curve["testable"].any():
             yield f"  is not found to differ from {null} at any time, so there is no finding to tip."
         if untestable := (~curve["testable"]).sum():
@@ -114,8 +110,8 @@ def _tipping(scenario: str, rows: pd.DataFrame) -> Iterator[str]:
         )
     intervals = rows[rows["extent"] == "interval"]
     if len(intervals) > 1:
-        for run in intervals.dropna(subset="tipping_point").head(_LISTED).itertuples():
-            part = _times(run.start, run.end)
+        for run in intervals.dropna(subset="tipping_point").head(LISTED).itertuples():
+            part = stretch(run.start, run.end)
             yield f"    The part {part} has its tipping point at {symbol} = {run.tipping_point:.2g}."
 
 
