@@ -1,24 +1,19 @@
 """`gazeproof bands`."""
 
-from typing import Annotated
-
 import typer
 
 from gazeproof.cli import options
 
-Chance = Annotated[
-    float | None, typer.Option(help="With --model 1, compare the mean with this level, not with 0.", metavar="LEVEL")
-]
-
 
 def bands(
+    context: typer.Context,
     file: options.File,
     value: options.Values,
     time: options.Time,
     unit: options.Unit,
     trial: options.Trial = None,
     model: options.Model = "1",
-    chance: Chance = None,
+    chance: options.Chance = None,
     where: options.Where = None,
     missing: options.Missing = None,
     not_missing: options.NotMissing = None,
@@ -43,25 +38,4 @@ def bands(
     """
     from gazeproof.api.bands import fit_bands
 
-    result = fit_bands(
-        file,
-        value=options.names(value),
-        time=time,
-        unit=unit,
-        trial=options.names(trial),
-        model=model,
-        chance=chance,
-        where=where,
-        missing=options.numbers(missing, "missing"),
-        not_missing=options.numbers(not_missing, "not-missing"),
-        bin=bin,
-        window=options.numbers(window, "window"),
-        from_trial_start=from_trial_start,
-        baseline=options.numbers(baseline, "baseline"),
-        level=level,
-        draws=draws,
-        seed=seed,
-    )
-    print(result.summary())
-    if out is not None:
-        print("Wrote", ", ".join(str(path) for path in result.save(out)))
+    options.show(fit_bands(file, **options.keywords(context)), out)

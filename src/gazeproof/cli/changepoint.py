@@ -24,6 +24,7 @@ Draws = Annotated[int | None, typer.Option(help="The number of null series: 199,
 
 
 def changepoint(
+    context: typer.Context,
     file: options.File,
     value: options.Values,
     time: options.Time,
@@ -55,26 +56,4 @@ def changepoint(
     """
     from gazeproof.api.changepoint import find_changepoint
 
-    result = find_changepoint(
-        file,
-        value=options.names(value),
-        time=time,
-        order=options.names(order),
-        by=by,
-        trial=options.names(trial),
-        drift=drift,
-        reference=reference,
-        unit=unit,
-        where=where,
-        missing=options.numbers(missing, "missing"),
-        not_missing=options.numbers(not_missing, "not-missing"),
-        bin=bin,
-        window=options.numbers(window, "window"),
-        from_trial_start=from_trial_start,
-        baseline=options.numbers(baseline, "baseline"),
-        draws=draws,
-        seed=seed,
-    )
-    print(result.summary())
-    if out is not None:
-        print("Wrote", ", ".join(str(path) for path in result.save(out)))
+    options.show(find_changepoint(file, **options.keywords(context)), out)

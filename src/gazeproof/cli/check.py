@@ -1,11 +1,10 @@
 """`gazeproof check`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from gazeproof.cli import changepoint, options
-from gazeproof.cli.bands import Chance
 from gazeproof.errors import InputError
 
 Unit = Annotated[
@@ -34,13 +33,14 @@ Replicates = Annotated[
 
 
 def check(
+    context: typer.Context,
     file: options.File,
     value: options.Values,
     time: options.Time,
     unit: Unit = None,
     trial: options.Trial = None,
     model: Model = None,
-    chance: Chance = None,
+    chance: options.Chance = None,
     level: Level = None,
     order: Order = None,
     by: changepoint.By = None,
@@ -69,49 +69,28 @@ def check(
         --unit participant --trial trial --model condition \\
         --baseline=-200,0 --missing 0 --out check
     """
-    chosen = "bands" if order is None else "changepoint"
-    for_bands = _given(model=model, chance=chance, level=level, method=None if method == chosen else method)
-    for_changepoint = _given(by=by, drift=drift or None, reference=reference)
-    if order is None and for_changepoint:
-        raise InputError(f"--{next(iter(for_changepoint))} belongs to changepoint, and needs --order.")
-    if order is not None and for_bands:
-        raise InputError(f"--{next(iter(for_bands))} belongs to bands, but --order checks changepoint. Leave one out.")
+    keywords = options.keywords(context)
+    if not drift:
+        del keywords["drift"]
+    if method == ("bands" if order is None else "changepoint"):
+        del keywords["method"]
+    if order is None and (stray := [name for name in ("by", "drift", "reference") if name in keywords]):
+        raise InputError(f"--{stray[0]} belongs to changepoint, and needs --order.")
+    if order is not None and (stray := [name for name in ("model", "chance", "level", "method") if name in keywords]):
+        raise InputError(f"--{stray[0]} belongs to bands, but --order checks changepoint. Leave one out.")
     if order is None and (unit is None or method == "changepoint"):
         raise InputError("Give --unit to check bands, or --order to check changepoint.")
-    shared = _given(
-        value=options.names(value),
-        time=time,
-        unit=unit,
-        trial=options.names(trial),
-        where=where,
-        missing=options.numbers(missing, "missing"),
-        not_missing=options.numbers(not_missing, "not-missing"),
-        bin=bin,
-        window=options.numbers(window, "window"),
-        from_trial_start=from_trial_start,
-        baseline=options.numbers(baseline, "baseline"),
-        draws=draws,
-        replicates=replicates,
-        seed=seed,
-    )
     from gazeproof.cli.display import progress_bar
 
     with progress_bar("check") as progress:
         if order is None:
             from gazeproof.api.check_bands import check_bands
 
-            result = check_bands(file, progress=progress, **shared, **for_bands)
+            result = check_bands(file, progress=progress, **keywords)
         else:
             from gazeproof.api.check_changepoint import check_changepoint
 
-            result = check_changepoint(file, order=options.names(order), progress=progress, **shared, **for_changepoint)
-    print(result.summary())
-    if out is not None:
-        print("Wrote", ", ".join(str(path) for path in result.save(out)))
+            result = check_changepoint(file, progress=progress, **keywords)
+    options.show(result, out)
     if result.judgement == "bad":
         raise typer.Exit(1)
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    """Options that were left out keep the defaults of the method's own function."""
-    return {name: value for name, value in values.items() if value is not None}

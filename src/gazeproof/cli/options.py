@@ -2,11 +2,17 @@
 
 import csv
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gazeproof.errors import InputError
+
+if TYPE_CHECKING:
+    from gazeproof.api.result import Result
+
+_NAME_LISTS = ("value", "trial", "order", "recovered", "without")
+_NUMBER_LISTS = ("missing", "not_missing", "window", "baseline")
 
 
 def _option(help: str, metavar: str) -> Any:
@@ -14,12 +20,12 @@ def _option(help: str, metavar: str) -> Any:
 
 
 File = Annotated[Path, typer.Argument(help="A long table: delimited text, Parquet or xlsx.", metavar="FILE")]
-Value = Annotated[str, _option("The measured column.", "COLUMN")]
 Values = Annotated[str, _option("The measured column, or several: x,y,pupil.", "COLUMNS")]
 Time = Annotated[str, _option("The column of sample times.", "COLUMN")]
 Unit = Annotated[str, _option("The column of independent units, usually participants.", "COLUMN")]
 Trial = Annotated[str | None, _option("The columns that tell a unit's trials apart: session,trial.", "COLUMNS")]
 Model = Annotated[str, _option("The terms to fit: 'group * condition + age', or 1 for the mean.", "FORMULA")]
+Chance = Annotated[float | None, _option("With --model 1, compare the mean with this level, not with 0.", "LEVEL")]
 Where = Annotated[str | None, _option("Use only these rows: 'correct == 1 and block != practice'.", "TEST")]
 Missing = Annotated[str | None, _option("Numbers that stand for a lost sample: --missing=0,-1.", "CODES")]
 NotMissing = Annotated[str | None, _option("Numbers that look like such codes but are measurements.", "CODES")]
@@ -35,14 +41,31 @@ Seed = Annotated[int, typer.Option(help="The random seed. It is recorded with th
 Out = Annotated[Path | None, _option("Write table.csv, figure.png and result.json to this folder.", "DIR")]
 
 
-def names(text: str | None) -> list[str]:
+def keywords(context: typer.Context) -> dict[str, Any]:
+    """A command's options as the keywords of its Python function. Those left out keep that function's defaults."""
+    given = {name: value for name, value in context.params.items() if value is not None and name not in ("file", "out")}
+    for name, text in given.items():
+        if name in _NAME_LISTS:
+            given[name] = _names(text)
+        elif name in _NUMBER_LISTS:
+            given[name] = _numbers(text, name.replace("_", "-"))
+    return given
+
+
+def show(result: "Result", out: Path | None) -> None:
+    print(result.summary())
+    if out is not None:
+        print("Wrote", ", ".join(str(path) for path in result.save(out)))
+
+
+def _names(text: str) -> list[str]:
     """`file,trial` as a list. A name that holds a comma goes in double quotes."""
-    return [name.strip() for name in next(csv.reader([text or ""], skipinitialspace=True), []) if name.strip()]
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), []) if name.strip()]
 
 
-def numbers(text: str | None, option: str) -> list[float] | None:
+def _numbers(text: str, option: str) -> list[float]:
     """`-200,0` as a list."""
     try:
-        return None if text is None else [float(part.replace("−", "-")) for part in text.split(",")]
+        return [float(part.replace("−", "-")) for part in text.split(",")]
     except ValueError:
         raise InputError(f"--{option} takes numbers separated by commas; it got {text!r}.") from None

@@ -13,6 +13,7 @@ def _column(help: str) -> Any:
 
 
 def pupil(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="One row per trial: delimited text, Parquet or xlsx.", metavar="FILE")],
     person: Annotated[str | None, _column("The person; person_id if unnamed. Required.")] = None,
     item: Annotated[str | None, _column("The item; item_id if unnamed.")] = None,
@@ -57,34 +58,8 @@ def pupil(
     """
     from gazeproof.api.pupil import fit_pupil
 
-    result = fit_pupil(
-        file,
-        person=person,
-        item=item,
-        response=response,
-        rt=rt,
-        gaze=gaze,
-        pupil=pupil,
-        pupil_baseline=pupil_baseline,
-        luminance=luminance,
-        gaze_x=gaze_x,
-        gaze_y=gaze_y,
-        pupil_quality=pupil_quality,
-        pupil_blink=pupil_blink,
-        pupil_interpolated=pupil_interpolated,
-        time_on_task=time_on_task,
-        device=device,
-        session=session,
-        without=[role.replace("-", "_") for role in options.names(without)],
-        where=where,
-        missing=options.numbers(missing, "missing"),
-        not_missing=options.numbers(not_missing, "not-missing"),
-        drop_incomplete=drop_incomplete,
-        level=level,
-        seed=seed,
-    )
-    print(result.summary())
+    keywords = options.keywords(context)
+    keywords["without"] = [role.replace("-", "_") for role in keywords.get("without", [])]
+    options.show(fit_pupil(file, **keywords), out)
     if out is None:
         print("Add --out DIR for the full page, with figures, controls and every effect.")
-    else:
-        print("Wrote", ", ".join(str(path) for path in result.save(out)))

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from gazeproof.cli import options
-from gazeproof.cli.bands import Chance
 
 Recovered = Annotated[
     str | None,
@@ -22,13 +21,14 @@ Scale = Annotated[
 
 
 def selection(
+    context: typer.Context,
     file: options.File,
     value: options.Values,
     time: options.Time,
     unit: options.Unit,
     trial: options.Trial = None,
     model: options.Model = "1",
-    chance: Chance = None,
+    chance: options.Chance = None,
     recovered: Recovered = None,
     recovery_probability: RecoveryProbability = None,
     gamma: Gamma = 0.0,
@@ -58,29 +58,4 @@ def selection(
     """
     from gazeproof.api.selection import fit_selection
 
-    result = fit_selection(
-        file,
-        value=options.names(value),
-        time=time,
-        unit=unit,
-        trial=options.names(trial),
-        model=model,
-        chance=chance,
-        recovered=options.names(recovered),
-        recovery_probability=recovery_probability,
-        gamma=gamma,
-        scale=scale,
-        where=where,
-        missing=options.numbers(missing, "missing"),
-        not_missing=options.numbers(not_missing, "not-missing"),
-        bin=bin,
-        window=options.numbers(window, "window"),
-        from_trial_start=from_trial_start,
-        baseline=options.numbers(baseline, "baseline"),
-        level=level,
-        draws=draws,
-        seed=seed,
-    )
-    print(result.summary())
-    if out is not None:
-        print("Wrote", ", ".join(str(path) for path in result.save(out)))
+    options.show(fit_selection(file, **options.keywords(context)), out)
