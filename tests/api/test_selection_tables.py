@@ -10,6 +10,7 @@ import typer
 from scipy.special import expit
 from typer.testing import CliRunner
 
+from gazeproof.api.bands import fit_bands
 from gazeproof.api.selection import fit_selection
 from gazeproof.cli.selection import selection
 from gazeproof.errors import InputError, Refusal
@@ -130,6 +131,66 @@ def test_tipping_point_is_the_nearest_crossing_on_either_side():
 def test_opposed_loss_leaves_a_third_level_alone():
     design = np.array([[1.0, 0, 0], [1, 1, 0], [1, 0, 1], [1, 0, 1]])
     assert opposed_direction(design, np.array([0, 1, 0])).tolist() == [-1, 1, 0, 0]
+
+
+def looks(seed, rate):
+    rng = np.random.default_rng(seed)
+    unit, trial, time = np.indices((16, 6, 10)).reshape(3, -1)
+    y = rng.random(unit.size) < rng.beta(6 * rate, 6 * (1 - rate), 16)[unit]
+    return pd.DataFrame(
+        {"unit": unit, "trial": trial, "time": time, "y": np.where(rng.random(y.size) < 0.15, np.nan, y)}
+    )
+
+
+LOOKS = {"value": "y", "time": "time", "unit": "unit", "trial": "trial"}
+
+
+def test_a_mean_proportion_near_zero_keeps_its_false_alarm_rate():
+    # A symmetric band raises an alarm in about a quarter of these.
+    alarms = [len(fit_selection(looks(seed, 0.1), **LOOKS, chance=0.1, draws=199).intervals) > 0 for seed in range(80)]
+    assert np.mean(alarms) <= 0.1
+    limits = fit_selection(looks(0, 0.1), **LOOKS, chance=0.5).sensitivity[["lower", "upper"]]
+    assert 0 <= limits.min().min() < limits.max().max() <= 1
+
+
+def test_it_says_whether_its_study_covers_the_design():
+    table = r85_source(1, loss="mnar", validation="none")[0]
+    assert "This design lies inside the range" in fit_selection(table, **R85).summary()
+    outside = fit_selection(looks(0, 0.5).eval("late = trial > 2"), **LOOKS, model="late")
+    for reason in ("16 units are few", "compares two levels", "varies within units", "mostly 0 or 1"):
+        assert reason in outside.summary().partition("Outside the range")[2]
+
+
+def test_a_table_with_no_loss_is_not_called_robust_to_loss(artefact):
+    summary = fit_selection(
+        artefact.fillna({"y": artefact["y"].groupby(artefact["unit"]).transform("mean")}).dropna(), **GROUPS
+    ).summary()
+    assert "is above 0" in summary
+    assert "Loss that was interpolated" in summary
+    assert "removes the finding" not in summary
+
+
+def test_units_and_times_without_data_are_named(artefact):
+    table = artefact.assign(y=artefact["y"].mask((artefact["unit"] == 7) | artefact["time"].isin([2, 3])))
+    summary = fit_selection(table, **GROUPS, draws=99).summary()
+    empty = [str(unit) for unit, count in table.groupby("unit")["y"].count().items() if not count]
+    assert f"Units with no usable data: {', '.join(empty)}." in summary
+    assert "is untestable from 2 to 3" in summary
+
+
+def test_a_finding_of_bands_that_reweighting_loses_is_named(shared_data):
+    path = shared_data / "pupillometryr_pupil_data.csv.gz"
+    options = {"value": "LPupil", "time": "Time", "unit": "ID", "trial": "Trial", "model": "Type", "missing": -1}
+    result, band = fit_selection(path, **options), fit_bands(path, **options)
+    pd.testing.assert_frame_equal(result.unweighted.table, band.table)
+    assert f"also finds it from {band.intervals['start'][0]:g} to" in result.summary()
+
+
+@pytest.mark.parametrize("fit", [fit_bands, fit_selection])
+@pytest.mark.parametrize("option", [{"level": "0.9"}, {"draws": 99.5}, {"chance": "half"}])
+def test_an_option_of_the_wrong_kind_is_refused_before_the_table_is_read(fit, option):
+    with pytest.raises(InputError, match=f"--{next(iter(option))}"):
+        fit("absent.csv", **LOOKS, **option)
 
 
 def run(path, options, out):

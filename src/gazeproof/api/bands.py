@@ -1,7 +1,8 @@
 """Simultaneous confidence bands on a user's table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from gazeproof.api.bands_result import BandResult
 from gazeproof.api.output import random_generator
 from gazeproof.errors import InputError
 from gazeproof.methods.bands import estimate_bands
+from gazeproof.methods.bands_result import critical_rank
 from gazeproof.tables.curves import Curves, read_curves
 from gazeproof.tables.model import Model, parse_model
 from gazeproof.tables.read import Table, TableLike
@@ -45,12 +47,28 @@ def band_arrays(data: TableLike, *, model: str, **table_options: Any) -> BandArr
     return BandArrays.of(curves, formula, slice(None) if has_data.all() else has_data)
 
 
-def check_band_options(*, unit: str | None, model: str, chance: float | None, baseline: object) -> None:
+def check_band_settings(settings: Mapping[str, Any]) -> None:
     """Refuse what is wrong whatever the table holds, before it is read."""
-    if unit is None:
+    chance, level, draws = settings["chance"], settings["level"], settings["draws"]
+    if settings["unit"] is None:
         raise InputError("Name the column of independent units, usually participants, in `unit`.")
-    if chance is not None and not (np.isfinite(chance) and str(model).strip("~ ") == "1" and baseline is None):
+    is_mean = str(settings["model"]).strip("~ ") == "1" and settings["baseline"] is None
+    if chance is not None and not (isinstance(chance, Real) and np.isfinite(float(chance)) and is_mean):
         raise InputError("--chance is a number to compare the mean curve with. It needs --model 1 and no --baseline.")
+    if not isinstance(level, Real):
+        raise InputError(f"--level must be a number, such as 0.95; it got {level!r}.")
+    if not isinstance(draws, Integral):
+        raise InputError(f"--draws must be a whole number; it got {draws!r}.")
+    critical_rank(float(level), int(draws))
+    random_generator(settings["seed"])
+
+
+def fitted_band(arrays: BandArrays, settings: Mapping[str, Any]) -> BandResult:
+    level, draws, rng = settings["level"], settings["draws"], random_generator(settings["seed"])
+    bands = estimate_bands(
+        arrays.values, arrays.design, arrays.units, arrays.contrasts, level=level, draws=draws, rng=rng
+    )
+    return BandResult(bands=bands, arrays=arrays, settings=settings)
 
 
 def fit_bands(
@@ -88,8 +106,6 @@ def fit_bands(
 
     Print the result for the finding in words; see also its `table`, `intervals`, `plot()` and `save(folder)`.
     """
-    check_band_options(unit=unit, model=model, chance=chance, baseline=baseline)
-    rng = random_generator(seed)
     options = {
         "value": value,
         "time": time,
@@ -104,9 +120,6 @@ def fit_bands(
         "from_trial_start": from_trial_start,
         "baseline": baseline,
     }
-    arrays = band_arrays(data, **options)  # type: ignore[arg-type]
-    bands = estimate_bands(
-        arrays.values, arrays.design, arrays.units, arrays.contrasts, level=level, draws=draws, rng=rng
-    )
     settings = {**options, "chance": chance, "level": level, "draws": draws, "seed": seed}
-    return BandResult(bands=bands, arrays=arrays, settings=settings)
+    check_band_settings(settings)
+    return fitted_band(band_arrays(data, **options), settings)  # type: ignore[arg-type]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ import pandas as pd
 
 from gazeproof.api.output import provenance, terminal_text
 from gazeproof.api.result import Result, Rows
-from gazeproof.api.words import LISTED, listed, runs, scope, stretch, stretches, term_in_words
+from gazeproof.api.words import LISTED, listed, lost_units, runs, scope, stretch, stretches, term_in_words
 from gazeproof.methods.bands_result import Bands
 from gazeproof.methods.bands_scope import outside_qualified_range
 
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from gazeproof.api.bands import BandArrays
+
+
+def rows_of(table: pd.DataFrame, term: str, channel: str) -> pd.DataFrame:
+    return table[(table["term"] == term) & (table["channel"] == channel)]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -89,7 +94,7 @@ class BandResult(Result):
             "the times where it is found.",
             f"Used: {len(self.bands.unit_codes):,} units ({self.settings['unit']}), "
             f"{len(self.arrays.units):,} curves, {curves.grid}.",
-            *self._lost_units(),
+            *lost_units(curves),
             self._weighting(),
             scope(self.outside_qualified_range),
             provenance(curves.origin, curves.account),
@@ -120,31 +125,27 @@ class BandResult(Result):
         }
         return self._save(folder, "bands", self.table, self.settings, findings)
 
-    def _findings(self) -> Iterator[str]:
+    def findings_in_words(self, term: str, channel: str) -> Iterator[str]:
+        """Where one term is found in one channel, and where it could not be tested."""
         null = f"{self.null_value:g}" if self.settings["chance"] is None else f"chance ({self.null_value:g})"
-        for (term, channel), curve in self.table.groupby(["term", "channel"], sort=False):
-            yield f"{channel}, {term_in_words(term, self.arrays.curves.covariates)}"
-            found = self.intervals[(self.intervals["term"] == term) & (self.intervals["channel"] == channel)]
-            for run in found.head(LISTED).itertuples():
-                yield (
-                    f"  is {run.direction} {null} {stretch(run.start, run.end)}, "
-                    f"reaching {run.peak:.4g} at {run.peak_time:.10g}."
-                )
-            if len(found) > LISTED:
-                yield f"  differs from {null} in {len(found) - LISTED:,} more stretches, listed in the result."
-            if found.empty and curve["testable"].any():
-                yield (
-                    f"  is not found to differ from {null} at any time. The band leaves room for values from "
-                    f"{curve['lower'].min():.4g} to {curve['upper'].max():.4g}."
-                )
-            if untestable := stretches(curve["time"], ~curve["testable"]):
-                yield f"  is untestable {untestable}: too few units there, or no variation between them."
+        curve, found = (rows_of(table, term, channel) for table in (self.table, self.intervals))
+        for run in found.head(LISTED).itertuples():
+            peak = "" if run.start == run.end else f" at {run.peak_time:.10g}"
+            yield f"  is {run.direction} {null} {stretch(run.start, run.end)}, reaching {run.peak:.4g}{peak}."
+        if len(found) > LISTED:
+            yield f"  differs from {null} in {len(found) - LISTED:,} more stretches, listed in the result."
+        if found.empty and curve["testable"].any():
+            yield (
+                f"  is not found to differ from {null} at any time. The band leaves room for values from "
+                f"{curve['lower'].min():.4g} to {curve['upper'].max():.4g}."
+            )
+        if untestable := stretches(curve["time"], ~curve["testable"]):
+            yield f"  is untestable {untestable}: too few units there, or no variation between them."
 
-    def _lost_units(self) -> list[str]:
-        curves = self.arrays.curves
-        used = {curves.unit_names[code] for code in self.bands.unit_codes}
-        lost = [name for name in curves.units_read if name not in used]
-        return [f"Units with no usable data: {listed(lost)}."] if lost else []
+    def _findings(self) -> Iterator[str]:
+        for term, channel in product(self.arrays.terms, self.arrays.curves.channels):
+            yield f"{channel}, {term_in_words(term, self.arrays.curves.covariates)}"
+            yield from self.findings_in_words(term, channel)
 
     def _weighting(self) -> str:
         arrays = self.arrays

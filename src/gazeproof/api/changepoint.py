@@ -1,6 +1,7 @@
 """The change-point test on a user's table."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 from gazeproof.api.changepoint_result import ChangeResult
@@ -48,7 +49,7 @@ def find_changepoint(
 
     Print the result for the finding in words; see also its `pvalue`, `location`, `table`, `plot()` and `save(folder)`.
     """
-    if draws is not None and not isinstance(draws, int):
+    if draws is not None and not isinstance(draws, Integral):
         raise InputError(f"--draws must be a whole number; it got {draws!r}.")
     rng = random_generator(seed)
     options: dict[str, Any] = {

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 from scipy.special import logit
 
-from gazeproof.api.bands import check_band_options
-from gazeproof.api.output import random_generator
+from gazeproof.api.bands import check_band_settings
 from gazeproof.api.selection_input import LossData, read_loss
 from gazeproof.api.selection_result import SelectionResult
 from gazeproof.errors import InputError, Refusal
-from gazeproof.methods.bands_result import critical_rank
 from gazeproof.methods.selection import estimate_selection
 from gazeproof.methods.selection_sides import difference_pvalue, estimate_by_side
 from gazeproof.tables.columns import shown
@@ -54,11 +52,8 @@ def fit_selection(
     The other options are those of `fit_bands`. Print the result for the finding in words; see also its `delta`,
     `lower`, `upper`, `table`, `tipping_points`, `plot()` and `save(folder)`.
     """
-    check_band_options(unit=unit, model=model, chance=chance, baseline=baseline)
     if not recovered and (recovery_probability is not None or gamma != 0):
         raise InputError("--recovery-probability and --gamma describe remeasurement, so they need --recovered.")
-    random_generator(seed)
-    critical_rank(level, draws)
     options = {
         "value": value,
         "time": time,
@@ -74,6 +69,9 @@ def fit_selection(
         "from_trial_start": from_trial_start,
         "baseline": baseline,
     }
+    assumptions = {"recovery_probability": recovery_probability, "gamma": gamma, "scale": scale, "chance": chance}
+    settings = {**options, **assumptions, "level": level, "draws": draws, "seed": seed}
+    check_band_settings(settings)
     loss = read_loss(data, **options)  # type: ignore[arg-type]
     used_scale = loss.residual_sd() if scale is None else scale
     estimate, sides = None, {}
@@ -83,8 +81,6 @@ def fit_selection(
         sides = _deltas_by_side(loss, used_scale, by_covariates, gamma)
     if recovery_probability is not None:
         _check_recovery(loss, recovery_probability, gamma)
-    assumptions = {"recovery_probability": recovery_probability, "gamma": gamma, "scale": scale, "chance": chance}
-    settings = {**options, **assumptions, "level": level, "draws": draws, "seed": seed}
     return SelectionResult.fitted(loss, estimate, sides, used_scale, settings)
 
 

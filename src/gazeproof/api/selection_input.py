@@ -33,6 +33,12 @@ class LossData:
     point_times: np.ndarray
     trial_order: np.ndarray
 
+    @cached_property
+    def is_mean_proportion(self) -> bool:
+        """By the rule of `estimate_bands`."""
+        low, high = np.nanmin(self.arrays.values), np.nanmax(self.arrays.values)
+        return self.arrays.design.shape[1] == 1 and bool(low >= 0 and high <= 1 and (low == 0 or high == 1))
+
     def residual_sd(self) -> float:
         """The spread of the seen samples about the model, which is the default scale."""
         sample, curves = self.sample, self.arrays.curves

@@ -10,20 +10,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from gazeproof.api.bands import fitted_band
 from gazeproof.api.bands_result import BandResult
 from gazeproof.api.output import csv_bytes, random_generator
 from gazeproof.api.result import Result, Rows
 from gazeproof.api.selection_input import LossData
+from gazeproof.api.selection_scope import outside_qualified_range
+from gazeproof.api.selection_tipping import tipping_points
 from gazeproof.api.selection_words import summarise
 from gazeproof.errors import InputError
 from gazeproof.methods.selection import SelectionEstimate, assume_selection, estimate_selection
 from gazeproof.methods.selection_band import Adjustment, adjusted_bands
-from gazeproof.methods.selection_tipping import DELTAS, GAMMAS, opposed_direction, tipping_point
+from gazeproof.methods.selection_tipping import DELTAS, GAMMAS, opposed_direction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TIPPING_COLUMNS = ["term", "channel", "scenario", "extent", "start", "end", "tipping_point", "share_left"]
+_EDGE = 1e-6  # keeps an adjusted proportion inside (0, 1)
 
 
 def _band(loss: LossData, adjustment: Adjustment, settings: Mapping[str, Any]) -> BandResult:
@@ -33,6 +36,9 @@ def _band(loss: LossData, adjustment: Adjustment, settings: Mapping[str, Any]) -
         loss.sample, adjustment, arrays.contrasts, level=settings["level"], draws=settings["draws"], rng=rng
     )
     units = loss.by_time["units"].to_numpy()[: bands.units.size]
+    if loss.is_mean_proportion:
+        # A symmetric band fails near 0 and 1, so take Wilson's limits, as `fit_bands` does.
+        bands = replace(bands, estimate=bands.estimate.clip(_EDGE, 1 - _EDGE), proportion=True)
     return BandResult(bands=replace(bands, units=units), arrays=arrays, settings=settings)
 
 
@@ -47,8 +53,7 @@ class SelectionResult(Result):
     upper: float | None
     delta_by_side: Mapping[str, tuple[float, float]]
     scale: float
-    table: pd.DataFrame
-    intervals: pd.DataFrame
+    band: BandResult
     loss: LossData
     settings: Mapping[str, Any]
 
@@ -63,18 +68,36 @@ class SelectionResult(Result):
     ) -> "SelectionResult":
         if estimate is None:
             band = _band(loss, assume_selection(loss.sample, delta=0, scale=scale), settings)
-            return cls(None, None, None, sides, scale, band.table, band.intervals, loss, settings)
+            return cls(None, None, None, sides, scale, band, loss, settings)
         band = _band(loss, estimate.adjustment, settings)
         lower, upper = estimate.interval(settings["level"])
-        return cls(estimate.delta, lower, upper, sides, scale, band.table, band.intervals, loss, settings)
+        return cls(estimate.delta, lower, upper, sides, scale, band, loss, settings)
 
     @property
     def _rows(self) -> Rows:
         return self.loss.arrays.curves
 
     @property
+    def table(self) -> pd.DataFrame:
+        return self.band.table
+
+    @property
+    def intervals(self) -> pd.DataFrame:
+        return self.band.intervals
+
+    @property
     def null_value(self) -> float:
-        return self.settings["chance"] or 0.0
+        return self.band.null_value
+
+    @property
+    def outside_qualified_range(self) -> list[str]:
+        """How this design differs from those in the calibration study; empty if it lies among them."""
+        return outside_qualified_range(self.loss, self.band.bands)
+
+    @cached_property
+    def unweighted(self) -> BandResult:
+        """The band of `fit_bands`, which takes the samples as they are."""
+        return fitted_band(self.loss.arrays, self.settings)
 
     def assuming(self, delta: float, *, opposed: str | None = None) -> pd.DataFrame:
         """The band if δ were as given: for all curves, or with opposite signs on the two sides of a term."""
@@ -133,25 +156,7 @@ class SelectionResult(Result):
 
         `share_left` is the least share of those times that any assumption leaves.
         """
-        found = []
-        for (term, channel, scenario), bands in self.sensitivity.groupby(["term", "channel", "scenario"], sort=False):
-            runs = self.intervals[(self.intervals["term"] == term) & (self.intervals["channel"] == channel)]
-            if runs.empty:
-                continue
-            assumed, times = bands["assumed"].unique(), bands["time"].unique()
-            lower, upper = (bands[name].to_numpy().reshape(assumed.size, -1) for name in ("lower", "upper"))
-            margin = {"above": lower - self.null_value, "below": self.null_value - upper}
-            margins = [margin[run.direction][:, (times >= run.start) & (times <= run.end)] for run in runs.itertuples()]
-            everywhere, span = np.hstack(margins), (runs["start"].min(), runs["end"].max())
-            extents = [("first time", span, everywhere, np.min), ("all", span, everywhere, np.max)]
-            extents += [
-                ("interval", (run.start, run.end), part, np.max)
-                for run, part in zip(runs.itertuples(), margins, strict=True)
-            ]
-            for extent, ends, part, decisive in extents:
-                point = tipping_point(assumed, decisive(np.nan_to_num(part), axis=1), self.settings["gamma"])
-                found.append((term, channel, scenario, extent, *ends, point, (part > 0).mean(axis=1).min()))
-        return pd.DataFrame(found, columns=_TIPPING_COLUMNS)
+        return tipping_points(self.band, self.sensitivity)
 
     def summary(self) -> str:
         return summarise(self)
@@ -174,6 +179,7 @@ class SelectionResult(Result):
             "gammas_without_selection": self.gammas_without_selection,
             "intervals": self.intervals,
             "tipping_points": self.tipping_points,
+            "outside_qualified_range": self.outside_qualified_range,
             "loss_by_condition": self.loss.by_condition,
             "loss_by_unit": self.loss.by_unit,
         }

@@ -1,13 +1,15 @@
 """The selection analysis in plain words."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from gazeproof.api.bands_result import rows_of
 from gazeproof.api.output import provenance, terminal_text
-from gazeproof.api.words import LISTED, stretch, term_in_words
+from gazeproof.api.words import LISTED, lost_units, scope, stretch, stretches, term_in_words
 from gazeproof.methods.selection_tipping import DELTAS, GAMMAS
 
 if TYPE_CHECKING:
@@ -33,9 +35,10 @@ def summarise(result: "SelectionResult") -> str:
         f"{', the scale being the residual SD' if settings['scale'] is None else ''}. At δ = 1, a sample far above "
         "its mean has 7 times the odds of loss of one far below it; at δ = -1, the reverse.",
         f"Each {100 * settings['level']:g}% band holds at all tested times, channels and terms at once, if its "
-        f"assumption is right ({settings['draws']:,} draws, seed {settings['seed']}). The calibration study covers "
-        "one slope with 36 to 72 units and about 20% loss.",
+        f"assumption is right ({settings['draws']:,} draws, seed {settings['seed']}).",
         f"Used: {len(curves.unit_names):,} units ({settings['unit']}), {len(curves.values):,} curves, {curves.grid}.",
+        *lost_units(curves),
+        scope(result.outside_qualified_range),
         provenance(curves.origin, curves.account),
     ]
     return terminal_text("\n".join(lines))
@@ -76,23 +79,29 @@ def _estimated(result: "SelectionResult") -> Iterator[str]:
 
 
 def _findings(result: "SelectionResult") -> Iterator[str]:
-    null, basis = f"{result.null_value:g}", "at δ = 0" if result.delta is None else "adjusted for loss"
-    for (term, channel), curve in result.table.groupby(["term", "channel"], sort=False):
-        yield f"{channel}, {term_in_words(term, result.loss.arrays.curves.covariates)}, {basis}"
-        runs, tips = (
-            table[(table["term"] == term) & (table["channel"] == channel)]
-            for table in (result.intervals, result.tipping_points)
-        )
-        for run in runs.head(LISTED).itertuples():
-            yield f"  is {run.direction} {null} {stretch(run.start, run.end)}, reaching {run.peak:.4g}."
-        if len(runs) > LISTED:
-            yield f"  differs from {null} in {len(runs) - LISTED:,} more stretches, listed in the result."
-        if runs.empty and curve["testable"].any():
-            yield f"  is not found to differ from {null} at any time, so there is no finding to tip."
-        if untestable := (~curve["testable"]).sum():
-            yield f"  is untestable at {untestable:,} of {len(curve):,} times: too few units, or no variation."
-        for scenario, rows in tips.groupby("scenario", sort=False):
+    arrays, basis = result.loss.arrays, "at δ = 0" if result.delta is None else "adjusted for loss"
+    for term, channel in product(arrays.terms, arrays.curves.channels):
+        yield f"{channel}, {term_in_words(term, arrays.curves.covariates)}, {basis}"
+        yield from result.band.findings_in_words(term, channel)
+        if not result.loss.lost.any():
+            continue
+        for scenario, rows in rows_of(result.tipping_points, term, channel).groupby("scenario", sort=False):
             yield from _tipping(str(scenario), rows)
+        if result.delta is None:
+            yield from _found_by_bands_alone(result, term, channel)
+
+
+def _found_by_bands_alone(result: "SelectionResult", term: str, channel: str) -> Iterator[str]:
+    """People come here with a finding of `bands`, and would take the tipping points to be about that."""
+    plain, weighted = (rows_of(table, term, channel) for table in (result.unweighted.table, result.table))
+    found, kept = (
+        (rows["lower"] > result.null_value) | (rows["upper"] < result.null_value) for rows in (plain, weighted)
+    )
+    if times := stretches(plain["time"], found & ~kept):
+        yield (
+            f"  `bands`, which does not reweight for loss, also finds it {times}. "
+            "That is gone already at δ = 0, and no tipping point above covers it."
+        )
 
 
 def _tipping(scenario: str, rows: pd.DataFrame) -> Iterator[str]:
@@ -117,6 +126,12 @@ def _tipping(scenario: str, rows: pd.DataFrame) -> Iterator[str]:
 
 def _loss(result: "SelectionResult") -> Iterator[str]:
     loss = result.loss
+    if not loss.lost.any():
+        yield (
+            f"Loss: none of the {loss.lost.size:,} samples is missing, so δ changes nothing. Loss that was "
+            "interpolated or averaged away, by --bin or before this table was made, is not examined."
+        )
+        return
     total, *conditions = loss.by_condition.itertuples()
     remeasured = "" if result.delta is None else f", of which {total.remeasured:,} were remeasured"
     yield f"Loss: {loss.lost.sum():,} of {total.samples:,} samples ({total.lost:.1%}){remeasured}."

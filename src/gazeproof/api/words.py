@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gazeproof.tables.curves import Curves
+
 LISTED = 8  # items named in a sentence; the files hold them all
 
 
@@ -28,7 +30,14 @@ def stretches(times: ArrayLike, flags: ArrayLike) -> str:
 
 
 def term_in_words(term: str, covariates: Collection[str]) -> str:
-    return f"slope on {term}" if term in covariates else term
+    return f"slope on {term}" if term in covariates or term.partition(" at ")[0] in covariates else term
+
+
+def lost_units(curves: Curves) -> list[str]:
+    """One line, or none if every unit has data."""
+    used = curves.units_with_data
+    lost = [name for name in curves.units_read if name not in used]
+    return [f"Units with no usable data: {listed(lost)}."] if lost else []
 
 
 def scope(outside: Sequence[str]) -> str:

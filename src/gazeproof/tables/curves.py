@@ -40,6 +40,10 @@ class Curves:
     def times(self) -> np.ndarray:
         return self.grid.times
 
+    @property
+    def units_with_data(self) -> set[str]:
+        return {self.unit_names[code] for code in np.unique(self.units[~np.isnan(self.values).all(axis=(1, 2))])}
+
 
 def read_curves(
     data: "TableLike | Table",
