@@ -13,6 +13,7 @@ from gazeproof.cli.bands import bands
 from gazeproof.cli.main import app
 from gazeproof.errors import InputError, Refusal
 from gazeproof.methods.bands import estimate_bands
+from gazeproof.tables.read import read_table
 from table_samples import COLUMNS, TIMES, experiment
 
 
@@ -126,3 +127,15 @@ def test_a_mean_of_skewed_values_is_not_called_qualified(skewed):
     table = pd.DataFrame({"unit": unit, "time": time, "value": np.exp(noise / 2) if skewed else noise})
     band = fit_bands(table, value="value", time="time", unit="unit")
     assert ("skewness" in band.summary()) == bool(band.outside_qualified_range) == skewed
+
+
+@pytest.mark.parametrize("levels", [["unused", "low", "high"], [0, 20, 10]])
+@pytest.mark.parametrize("prepare", [lambda frame: frame, read_table])
+def test_a_categoricals_own_first_level_is_the_reference(levels, prepare):
+    unit, dose, time = np.indices((12, 2, 3)).reshape(3, -1)
+    y = dose + np.random.default_rng(0).normal(0, 0.01, unit.size)
+    table = pd.DataFrame({"unit": unit, "dose": pd.Categorical.from_codes(dose + 1, levels), "time": time, "y": y})
+    table.loc[(unit == 0) & (dose == 0), "dose"] = np.nan
+    band = fit_bands(prepare(table), value="y", time="time", unit="unit", model="dose")
+    assert set(band.table["term"]) == {f"dose: {levels[2]} - {levels[1]}"}
+    np.testing.assert_allclose(band.table["estimate"], 1, atol=0.02)

@@ -76,6 +76,7 @@ class Column:
     index: np.ndarray | None = None
     decimal_comma: bool = False  # whether the rest of the file writes 3,41
     null_label: str | None = None  # the text that `read_table` turned into NaN, should this be a column of names
+    categorical: bool = False  # a DataFrame's Categorical, whose `cells` begin with its levels in their order
 
     @property
     def is_text(self) -> bool:
@@ -110,6 +111,10 @@ class Column:
         position = {name: code for code, name in enumerate(names)}
         codes = np.array([position.get(text, -1) for text in texts], dtype=np.min_scalar_type(-len(names) - 2))
         return Labels(self.per_row(codes[encoded.indices.to_numpy()]), tuple(names))
+
+    def declared_levels(self) -> list[str]:
+        """A Categorical's levels in its own order, spelled as `labels` spells them."""
+        return list(dict.fromkeys(_as_text(cell, self.null_label) for cell in self.cells.to_pylist()))
 
     def has(self, pattern: str) -> bool:
         """Whether the text of any cell matches this regular expression."""

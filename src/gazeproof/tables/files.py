@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +44,8 @@ def frame_source(frame: pd.DataFrame) -> Source:
     def column(position: int) -> Column:
         series = frame.iloc[:, position]
         cells = pa.array(series.astype("string") if series.dtype == object else series, from_pandas=True)
-        return _column(names[position], cells, null_label=frame.attrs.get(NULL_LABELS, {}).get(names[position]))
+        read = _column(names[position], cells, null_label=frame.attrs.get(NULL_LABELS, {}).get(names[position]))
+        return replace(read, categorical=isinstance(series.dtype, pd.CategoricalDtype))
 
     return Source(names, lambda positions: [column(position) for position in positions])
 

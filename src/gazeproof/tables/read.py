@@ -119,6 +119,10 @@ def _loses_nothing_as_numbers(column: Column) -> bool:
 
 def _natural_type(column: Column) -> tuple["np.ndarray | pd.Series", str | None]:
     """The column's values, and `NA` if that was how it marked the cells that are now NaN."""
+    if column.categorical and column.index is not None:
+        levels = column.cells[:-1].to_pandas()  # the last cell stands for a missing one
+        codes = np.where(column.index == len(levels), -1, column.index.astype(np.int64))
+        return pd.Series(pd.Categorical.from_codes(codes, levels)), None
     if not column.is_text:
         return (column.cells if column.index is None else column.cells.take(column.index)).to_pandas(), None
     if _loses_nothing_as_numbers(column):

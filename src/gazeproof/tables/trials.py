@@ -44,8 +44,10 @@ def number_trials(keys: dict[str, Labels], rows: int) -> Trials:
 
 
 def covariate_values(column: Column, trials: Trials, chosen: np.ndarray) -> "np.ndarray | pd.Categorical":
-    """Numbers where every chosen trial has one; otherwise, and for True/False and 01, 02, a factor."""
+    """Numbers where every chosen trial has one; otherwise, and for True/False, 01, 02 or a Categorical, a factor."""
     levels = trials.key_values(column.name)[chosen].remove_unused_categories()
+    if column.categorical:
+        return levels.reorder_categories([name for name in column.declared_levels() if name in levels.categories])
     numbers = column.numbers_where_possible()[trials.example_row[chosen]]
     named = levels.categories.str.contains(r"(?i)^(?:true|false|0\d)").any()
     return levels if named or np.isnan(numbers).any() else numbers
