@@ -160,3 +160,38 @@ def test_a_shift_planted_in_real_trials_is_found_in_its_place(pupil_series):
         test = detect_change(curves, rng, draws=99)
         found += test.pvalue <= 0.05 and abs(test.location - 150) <= 2
     assert found >= 15
+
+
+def group(lengths, levels, shift=0.0):
+    people = enumerate(zip(lengths, levels, strict=True))
+    return pd.concat(
+        session(length, shift, seed).assign(person=seed).eval(f"pupil = pupil + {level}")
+        for seed, (length, level) in people
+    )
+
+
+def test_participants_who_leave_do_not_make_a_change_in_the_groups_mean():
+    table = group([25, 25, 50, 50], [3, 3, 0, 0])
+    with pytest.raises(gp.Refusal, match=r"between trial 25 and trial 26, but mostly because other values of person"):
+        find(table, trial="person")
+    assert find(table, trial="person", where="person > 1").pvalue > 0.05
+
+
+@pytest.mark.parametrize("lengths", [[50] * 4, [25, 40, 50, 50]])
+def test_a_change_that_the_participants_share_is_still_found(lengths):
+    result = find(group(lengths, [0.2, 0, -0.2, 0], shift=1.5), trial="person")
+    assert (result.pvalue, result.location) == (0.005, 26)
+
+
+def test_recordings_that_share_a_place_get_this_commands_remedies():
+    with pytest.raises(gp.InputError, match=r"Time restarts within trial '1'.*--order session,trial.*--by participant"):
+        find(group([30, 30], [0, 0]))
+
+
+def test_times_with_no_sample_and_binary_values_are_named():
+    table = session()
+    result = find(
+        table.assign(pupil=(table.pupil > 0).astype(float).mask(table.time.between(100, 150))), draws=np.int64(199)
+    )
+    assert "pupil is untestable from 100 to 150" in result.summary()
+    assert any("mostly 0 or 1" in reason for reason in result.outside_qualified_range)

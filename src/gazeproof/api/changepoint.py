@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
+from gazeproof.api.changepoint_finding import LEVEL
 from gazeproof.api.changepoint_result import ChangeResult
 from gazeproof.api.changepoint_series import change_arrays, check_reference, read_reference
+from gazeproof.api.changepoint_words import between
 from gazeproof.api.output import random_generator
 from gazeproof.errors import InputError, Refusal
 from gazeproof.methods.changepoint_family import detect_changes
+from gazeproof.tables.columns import as_names
 from gazeproof.tables.read import TableLike
 
 
@@ -81,10 +84,26 @@ def find_changepoint(
     if all(isinstance(test, Refusal) for test in family.tests):
         which = "" if by is None else f"No series can be tested. In {by} {arrays.series[0].name}: "
         raise Refusal(f"{which}{family.tests[0]}")
-    return ChangeResult(
+    result = ChangeResult(
         arrays=arrays,
         family=family,
         reference=beside,
         reference_test=reference_test,
         settings={**options, "drift": drift, "draws": draws, "seed": seed},
     )
+    _refuse_changes_of_members(result)
+    return result
+
+
+def _refuse_changes_of_members(result: ChangeResult) -> None:
+    by, averaged = result.settings["by"], ", ".join(as_names(result.settings["trial"]))
+    for finding in result.findings:
+        series, change = finding.series, finding.after - finding.before
+        if finding.adjusted > LEVEL or series.members is None:
+            continue
+        if series.members.make_change(series.values, finding.test.location, change):
+            raise Refusal(
+                f"{'' if by is None else f'In {by} {series.name}: '}The mean curve moves {between(result, finding)}, "
+                f"but mostly because other values of {averaged} are averaged from there on. Keep those that span the "
+                "series, or the part that all of them reach, with --where; or test each with --by."
+            )

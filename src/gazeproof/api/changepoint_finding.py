@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gazeproof.api.changepoint_series import Series
+from gazeproof.api.words import MOSTLY_BINARY, mostly_binary
 from gazeproof.methods.changepoint import DEFAULT_DRAWS, ChangeTest
 from gazeproof.methods.changepoint_views import observed_mean
 
@@ -75,6 +76,7 @@ def outside_qualified_range(findings: list[Finding], *, series: int, reference: 
     correlations = [each.test.lag_one for each in findings]
     missing = max(np.isnan(each.series.values).mean() for each in findings)
     draws = min(len(each.test.null_statistics) for each in findings)
+    binary = any(mostly_binary(each.series.values) for each in findings)
     fewest, most = QUALIFIED_CURVES
     checks = [
         (min(lengths) < fewest, f"a series has {min(lengths)} curves (qualified: {fewest} to {most})"),
@@ -84,6 +86,7 @@ def outside_qualified_range(findings: list[Finding], *, series: int, reference: 
             f"neighbouring curves correlate beyond {LAG_ONE_RANGE[0]} to {LAG_ONE_RANGE[1]}",
         ),
         (missing > MOST_MISSING, f"a series lacks {missing:.0%} of its samples (qualified: up to {MOST_MISSING:.0%})"),
+        (binary, MOSTLY_BINARY),
         (series > QUALIFIED_SERIES, f"{series} series are tested at once (qualified: up to {QUALIFIED_SERIES})"),
         (
             0 < reference < QUALIFIED_REFERENCE,

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from gazeproof.api.changepoint_members import Members
 from gazeproof.errors import InputError, Refusal
 from gazeproof.methods.changepoint import FEWEST_REFERENCE_CURVES, ChangeTest, detect_change
 from gazeproof.methods.changepoint_views import observed_mean
 from gazeproof.tables.columns import as_names, shown
 from gazeproof.tables.curves import Curves, read_curves
+from gazeproof.tables.grid import TimeRestarts
 from gazeproof.tables.read import Table, TableLike
 
 LARGEST_REFERENCE_CORRELATION = 0.98
@@ -32,6 +34,7 @@ class Series:
     name: str
     values: np.ndarray
     positions: list[Any]
+    members: Members | None = None  # where curves are means of several trials
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,13 @@ def change_arrays(
         raise InputError(f"Column {shown(by)} cannot both order the curves and split them with --by.")
     unit = table.find(unit) if unit is not None else next(filter(_UNIT_NAME.search, ordering), None)
     within = [*ordering[1:], *as_names(trial), *as_names(unit)]
-    curves = read_curves(table, unit=by, order=ordering[0], trial=within, **table_options)
+    try:
+        curves = read_curves(table, unit=by, order=ordering[0], trial=within, **table_options)
+    except TimeRestarts as restart:
+        raise InputError(
+            f"{restart.found} Name what tells these recordings apart: in --order if they follow each other (--order "
+            "session,trial), in --by to test each (--by participant), or in --trial to average them."
+        ) from None
     has_data = ~np.isnan(curves.values).all(axis=(1, 2))
     keys = curves.keys[has_data].astype(str).reset_index(drop=True)
     values, owners = curves.values[has_data].swapaxes(1, 2), np.array(curves.unit_names)[curves.units[has_data]]
@@ -75,16 +84,24 @@ def change_arrays(
         _refuse_unsortable(places[name], owners)
 
     starts = np.flatnonzero((places != places.shift()).any(axis=1) | (owners != np.roll(owners, 1)))
+    members = {}
     if len(starts) < len(values):
         if not as_names(trial):
             raise InputError(
                 f"Several values of {shown(str(unit))} share one place in the order. Test each with --by, "
                 "or average them with --trial."
             )
+        place = np.searchsorted(starts, np.arange(len(values)), side="right")
+        labels = keys.groupby([table.find(name) for name in as_names(trial)]).ngroup().to_numpy()
+        for name in np.unique(owners):
+            own = owners == name
+            members[name] = Members(values[own], place[own] - place[own].min(), labels[own])
         values = np.array([observed_mean(trials) for trials in np.split(values, starts[1:])])
     positions, owners = _positions(places.iloc[starts]), owners[starts]
     series = tuple(
-        Series(name, values[owners == name], [positions[row] for row in np.flatnonzero(owners == name)])
+        Series(
+            name, values[owners == name], [positions[row] for row in np.flatnonzero(owners == name)], members.get(name)
+        )
         for name in curves.units_read
     )
     units = None if unit is None else keys[[*dict.fromkeys([*ordering, unit])]].drop_duplicates()[unit]

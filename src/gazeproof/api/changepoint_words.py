@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gazeproof.api.changepoint_finding import LEVEL, Finding
 from gazeproof.api.output import provenance, terminal_text
-from gazeproof.api.words import scope
+from gazeproof.api.words import scope, stretches
 
 if TYPE_CHECKING:
     from gazeproof.api.changepoint_result import ChangeResult
@@ -17,6 +19,7 @@ def summarise(result: "ChangeResult") -> str:
     averaged = ", each the mean of its trials" if result.settings["trial"] else ""
     lines = [
         *(_one_series(result) if result.settings["by"] is None else _several_series(result)),
+        *_gaps(result),
         "",
         f"The test allows for dependence between curves{' and a linear drift' if result.settings['drift'] else ''}, "
         f"and looks for one step ({len(result.null_statistics):,} draws, seed {result.settings['seed']}).",
@@ -33,10 +36,10 @@ def verdict(result: "ChangeResult", finding: Finding) -> str:
     pvalue = f"{'p' if result.settings['by'] is None else 'corrected p'} = {finding.adjusted:.3g}"
     if finding.adjusted > LEVEL:
         return f"No change in the mean curve is found ({pvalue})."
-    return f"The mean curve changes {_between(result, finding)} ({pvalue})."
+    return f"The mean curve changes {between(result, finding)} ({pvalue})."
 
 
-def _between(result: "ChangeResult", finding: Finding) -> str:
+def between(result: "ChangeResult", finding: Finding) -> str:
     def named(position: Any) -> str:
         parts = position if isinstance(position, tuple) else (position,)
         return " ".join(f"{name} {part}" for name, part in zip(result.arrays.order, parts, strict=True))
@@ -50,7 +53,7 @@ def _one_series(result: "ChangeResult") -> Iterator[str]:
     if finding.adjusted <= LEVEL:
         yield from _details(result, finding)
     else:
-        yield f"  That does not rule one out. The likeliest place is {_between(result, finding)}."
+        yield f"  That does not rule one out. The likeliest place is {between(result, finding)}."
     yield f"  Neighbouring curves correlate {result.dependence:.2f}, apart from that step."
 
 
@@ -78,6 +81,15 @@ def _details(result: "ChangeResult", finding: Finding) -> Iterator[str]:
     )
     if finding.at_edge:
         yield "  The test looks no nearer the end of the series than this, so the change may lie further out."
+
+
+def _gaps(result: "ChangeResult") -> Iterator[str]:
+    curves = result.arrays.curves
+    gaps = np.array([np.isnan(finding.after - finding.before) for finding in result.findings])
+    for channel, of_series in zip(curves.channels, np.moveaxis(gaps, 2, 0), strict=True):
+        if times := stretches(curves.times, of_series.any(axis=0)):
+            where = "" if result.settings["by"] is None else f" in {of_series.any(axis=1).sum():,} of the series"
+            yield f"  {channel} is untestable {times}{where}: no sample there on one side or both."
 
 
 def _reference_lines(result: "ChangeResult") -> Iterator[str]:

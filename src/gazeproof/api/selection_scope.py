@@ -3,6 +3,7 @@
 import numpy as np
 
 from gazeproof.api.selection_input import LossData
+from gazeproof.api.words import MOSTLY_BINARY, mostly_binary
 from gazeproof.methods.bands_result import Bands
 from gazeproof.methods.bands_scope import FEWEST_DRAWS, LEVELS
 
@@ -16,7 +17,6 @@ def outside_qualified_range(loss: LossData, bands: Bands) -> list[str]:
     """Each way in which the design goes beyond the cells, in plain words. Empty if it lies inside them all."""
     arrays = loss.arrays
     units, points, lost = len(arrays.curves.units_with_data), bands.testable.any(axis=0).sum(), loss.lost.mean()
-    seen = arrays.values[~np.isnan(arrays.values)]
     within = len(np.unique(np.column_stack([arrays.units, arrays.design]), axis=0)) > len(np.unique(arrays.units))
     level, draws = bands.level, len(bands.maxima)
     checks = [
@@ -28,7 +28,7 @@ def outside_qualified_range(loss: LossData, bands: Bands) -> list[str]:
             "the term compares two levels (qualified: a slope on a continuous predictor)",
         ),
         (within, "the model varies within units (qualified: a predictor that is constant within each)"),
-        (np.isin(seen, (0, 1)).mean() > 0.5, "the values are mostly 0 or 1 (qualified: continuous values)"),
+        (mostly_binary(arrays.values), MOSTLY_BINARY),
         (points > MOST_POINTS, f"{points:,} points are tested at once (qualified: up to {MOST_POINTS})"),
         (lost > MOST_LOST, f"{lost:.0%} of the samples are lost (qualified: up to {MOST_LOST:.0%})"),
         (

@@ -11,6 +11,20 @@ MAX_TIMES = 100_000
 _DECIMALS = 7  # times that agree this far differ by floating-point error alone
 
 
+class TimeRestarts(InputError):
+    """`found` says where, for a command whose remedy differs."""
+
+    def __init__(self, found: str) -> None:
+        super().__init__(found)
+        self.found = found
+
+    def __str__(self) -> str:
+        return (
+            f"{self.found} Name every column that tells recordings apart in --trial, such as --trial session,trial. "
+            "If this is one recording, sort its rows by time."
+        )
+
+
 @dataclass(frozen=True)
 class Grid:
     times: np.ndarray  # with bins, where each begins
@@ -71,11 +85,8 @@ def refuse_restarts(trials: np.ndarray, times: np.ndarray, describe: Callable[[i
             restart = back & (steps < -0.5 * (last - first)[trials[1:]])
     if restart.any():
         at = int(restart.argmax())
-        raise InputError(
-            f"Time restarts within {describe(trials[at])}: {times[at + 1]:.15g} follows {times[at]:.15g}. "
-            "Name every column that tells recordings apart in --trial, such as --trial session,trial. "
-            "If this is one recording, sort its rows by time."
-        )
+        where = describe(trials[at])
+        raise TimeRestarts(f"Time restarts within {where}: {times[at + 1]:.15g} follows {times[at]:.15g}.")
     if repeated.any() and not binned:
         at = int(repeated.argmax())
         raise InputError(
