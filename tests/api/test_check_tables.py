@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from gazeproof.api import check_replicates
 from gazeproof.api.check_bands import check_bands
 from gazeproof.api.check_changepoint import check_changepoint
+from gazeproof.api.check_replicates import choose_replicates
 from gazeproof.cli.main import app
 from gazeproof.errors import InputError
 from gazeproof.methods.changepoint import detect_change
@@ -127,3 +128,11 @@ def test_bad_usage_is_named(tmp_path, options, message):
     table().to_csv(tmp_path / "samples.csv", index=False)
     with pytest.raises(InputError, match=message):
         run(tmp_path / "samples.csv", f"--value y --time t {options}")
+
+
+@pytest.mark.parametrize(
+    ("asked", "cost", "notice"), [(None, 150, ""), (None, 2100, "about 7 minutes"), (6000, 150, "about 15 minutes")]
+)
+def test_a_check_of_over_a_minute_or_so_says_so_first(caplog, asked, cost, notice):
+    choose_replicates(asked, cost=cost)
+    assert notice in caplog.text if notice else not caplog.text

@@ -1,5 +1,6 @@
 """What the checks share: the planted effect, how many studies are simulated, and the loop that simulates them."""
 
+import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ FEWEST, MOST = 100, 100_000
 FEWEST_BY_DEFAULT, MOST_BY_DEFAULT = 200, 10_000
 # Nominal milliseconds, reckoned from the data's size and never read from a clock, so that a seed gives one answer.
 BUDGET = 60_000
+WORTH_NOTICE = 1.5 * BUDGET
 HIGHEST_COST = 10_000
 # Cheaper studies spend their time in Python, where threads only get in each other's way.
 WORTH_THREADS = 15
@@ -53,7 +55,7 @@ class Planted:
 
 
 def choose_replicates(asked: int | None, *, cost: float) -> int:
-    """`cost` is that of one study."""
+    """`cost` is that of one study. A long check is announced, by default on standard error."""
     if asked is not None and not (isinstance(asked, int | np.integer) and FEWEST <= asked <= MOST):
         raise InputError(f"--replicates must be a whole number from {FEWEST} to {MOST:,}; it got {asked!r}.")
     if cost > HIGHEST_COST:
@@ -61,7 +63,14 @@ def choose_replicates(asked: int | None, *, cost: float) -> int:
             f"A check repeats the analysis hundreds of times, and this one is {cost / HIGHEST_COST:.1f} times too "
             "large for that. Use a wider --bin, fewer --draws, or part of the data with --where."
         )
-    return int(asked or np.clip(BUDGET // cost // 100 * 100, FEWEST_BY_DEFAULT, MOST_BY_DEFAULT))
+    replicates = int(asked or np.clip(BUDGET // cost // 100 * 100, FEWEST_BY_DEFAULT, MOST_BY_DEFAULT))
+    if replicates * cost > WORTH_NOTICE:
+        logging.getLogger("gazeproof").warning(
+            f"These {replicates:,} studies take about {replicates * cost / 60_000:,.0f} minutes of one core. For a "
+            f"quicker answer, use {'fewer --replicates, ' if replicates > FEWEST else ''}a wider --bin, or part of the "
+            "data with --where."
+        )
+    return replicates
 
 
 def replicate(
