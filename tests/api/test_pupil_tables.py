@@ -183,3 +183,9 @@ def test_the_command_writes_its_files_and_keeps_text_as_text(trials, tmp_path):
     written = pd.read_csv(tmp_path / "out" / "table.csv", index_col="parameter")
     assert written.to_numpy() == pytest.approx(estimates(trials).to_numpy(), abs=1e-7)
     assert (tmp_path / "out" / "figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_finding_states_its_test_size_beside_an_interval_of_another_level():
+    result = gp.fit_pupil(gp.simulate_pupil(persons=30, items=8, seed=1), level=0.8)
+    assert "tested at 5%" in result.finding
+    assert "80% interval" in result.finding

@@ -15,7 +15,7 @@ from gazeproof.api.pupil_checklist import Condition, practical_rule
 from gazeproof.api.result import Result, Rows
 from gazeproof.methods.pupil.controls import ablate
 from gazeproof.methods.pupil.falsification import ControlOutcome, run_controls, survives
-from gazeproof.methods.pupil.fit import Estimate, Information, ModelFit
+from gazeproof.methods.pupil.fit import TEST_SIZE, Estimate, Information, ModelFit
 from gazeproof.methods.pupil.fit_checks import FitCheck, check_fit, check_ignorable_loss
 from gazeproof.methods.pupil.stability import Stability, check_stability
 
@@ -134,8 +134,9 @@ class PupilResult(Result):
         others = [name for name in self.model.channels if name != "pupil"]
         return (
             f"The pupil {verdict} information about ability beyond {', '.join(others)} "
-            f"(p = {self.information.pvalue:.2g}). The partial correlation of responsivity with ability is "
-            f"{partial.estimate:.2f} ({100 * self.model.level:g}% interval {partial.lower:.2f} to {partial.upper:.2f})."
+            f"(p = {self.information.pvalue:.2g}, tested at {TEST_SIZE:.0%}). "
+            f"The partial correlation of responsivity with ability is {partial.estimate:.2f} "
+            f"({100 * self.model.level:g}% interval {partial.lower:.2f} to {partial.upper:.2f})."
         )
 
     @property
