@@ -183,7 +183,7 @@ def test_a_finding_of_bands_that_reweighting_loses_is_named(shared_data):
     options = {"value": "LPupil", "time": "Time", "unit": "ID", "trial": "Trial", "model": "Type", "missing": -1}
     result, band = fit_selection(path, **options), fit_bands(path, **options)
     pd.testing.assert_frame_equal(result.unweighted.table, band.table)
-    assert f"also finds it from {band.intervals['start'][0]:g} to" in result.summary()
+    assert f"for loss, finds it from {band.intervals['start'][0]:g} to" in result.summary()
 
 
 @pytest.mark.parametrize("fit", [fit_bands, fit_selection])
@@ -191,6 +191,17 @@ def test_a_finding_of_bands_that_reweighting_loses_is_named(shared_data):
 def test_an_option_of_the_wrong_kind_is_refused_before_the_table_is_read(fit, option):
     with pytest.raises(InputError, match=f"--{next(iter(option))}"):
         fit("absent.csv", **LOOKS, **option)
+
+
+def test_a_delta_that_leaves_too_few_units_does_not_stop_the_analysis(tmp_path):
+    rng = np.random.default_rng(0)
+    unit, trial, time = np.indices((9, 4, 6)).reshape(3, -1)
+    y = np.where(unit < 3, np.nan, 10 + unit + rng.normal(0, 0.1, unit.size))
+    result = fit_selection(pd.DataFrame({"unit": unit, "trial": trial, "time": time, "y": y}), **LOOKS)
+    testable = result.sensitivity.groupby("assumed")["testable"].any()
+    assert testable[0] and not testable[20]
+    assert "is above 0" in result.summary()
+    assert result.save(tmp_path)
 
 
 def run(path, options, out):

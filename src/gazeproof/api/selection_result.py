@@ -18,7 +18,7 @@ from gazeproof.api.selection_input import LossData
 from gazeproof.api.selection_scope import outside_qualified_range
 from gazeproof.api.selection_tipping import tipping_points
 from gazeproof.api.selection_words import summarise
-from gazeproof.errors import InputError
+from gazeproof.errors import InputError, Refusal
 from gazeproof.methods.selection import SelectionEstimate, assume_selection, estimate_selection
 from gazeproof.methods.selection_band import Adjustment, adjusted_bands
 from gazeproof.methods.selection_tipping import DELTAS, GAMMAS, opposed_direction
@@ -107,7 +107,14 @@ class SelectionResult(Result):
                 raise InputError(f"The model has no term {opposed!r}. It has {', '.join(map(repr, arrays.terms))}.")
             strength = delta * opposed_direction(arrays.design, arrays.contrasts[arrays.terms.index(opposed)])
         adjustment = assume_selection(self.loss.sample, delta=strength, scale=self.scale)
-        return _band(self.loss, adjustment, self.settings).table
+        return self._table_under(adjustment)
+
+    def _table_under(self, adjustment: Adjustment) -> pd.DataFrame:
+        """A strong assumption can put the weight on too few units for any band. The other assumptions still count."""
+        try:
+            return _band(self.loss, adjustment, self.settings).table
+        except Refusal:
+            return self.table.assign(estimate=np.nan, lower=np.nan, upper=np.nan, testable=False)
 
     @cached_property
     def _across_gamma(self) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
@@ -118,7 +125,7 @@ class SelectionResult(Result):
                 self.loss.sample, scale=self.scale, recovery_by_covariates=by_covariates, gamma=gamma
             )
             deltas.append((gamma, fit.delta, *fit.interval(self.settings["level"])))
-            bands.append(_band(self.loss, fit.adjustment, self.settings).table.assign(scenario="gamma", assumed=gamma))
+            bands.append(self._table_under(fit.adjustment).assign(scenario="gamma", assumed=gamma))
         return pd.DataFrame(deltas, columns=["gamma", "delta", "lower", "upper"]), bands
 
     @property

@@ -10,6 +10,7 @@ import pandas as pd
 from gazeproof.api.bands_result import rows_of
 from gazeproof.api.output import provenance, terminal_text
 from gazeproof.api.words import LISTED, lost_units, scope, stretch, stretches, term_in_words
+from gazeproof.errors import Refusal
 from gazeproof.methods.selection_tipping import DELTAS, GAMMAS
 
 if TYPE_CHECKING:
@@ -93,13 +94,16 @@ def _findings(result: "SelectionResult") -> Iterator[str]:
 
 def _found_by_bands_alone(result: "SelectionResult", term: str, channel: str) -> Iterator[str]:
     """People come here with a finding of `bands`, and would take the tipping points to be about that."""
-    plain, weighted = (rows_of(table, term, channel) for table in (result.unweighted.table, result.table))
+    try:
+        plain, weighted = (rows_of(table, term, channel) for table in (result.unweighted.table, result.table))
+    except Refusal:
+        return
     found, kept = (
         (rows["lower"] > result.null_value) | (rows["upper"] < result.null_value) for rows in (plain, weighted)
     )
     if times := stretches(plain["time"], found & ~kept):
         yield (
-            f"  `bands`, which does not reweight for loss, also finds it {times}. "
+            f"  `bands`, which does not reweight for loss, finds it {times}. "
             "That is gone already at δ = 0, and no tipping point above covers it."
         )
 
