@@ -18,7 +18,7 @@ class Members:
     def make_change(self, series: np.ndarray, location: int, change: np.ndarray) -> bool:
         """Whether the members differ across `location`, by enough to make over half of the `change` found there."""
         sides = self.places < location, self.places >= location
-        shared = np.intersect1d(*(self.labels[side] for side in sides))
+        shared = np.intersect1d(self.labels[sides[0]], self.labels[sides[1]])
         # Labels that seldom recur, such as running trial numbers, name no lasting member.
         if max(np.isin(self.labels[side], shared).mean() for side in sides) < 0.5:
             return False

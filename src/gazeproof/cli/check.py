@@ -32,6 +32,10 @@ Replicates = Annotated[
 ]
 
 
+_BANDS_ONLY: tuple[str, ...] = ("model", "chance", "level", "method")
+_CHANGEPOINT_ONLY: tuple[str, ...] = ("by", "drift", "reference")
+
+
 def check(
     context: typer.Context,
     file: options.File,
@@ -74,9 +78,9 @@ def check(
         del keywords["drift"]
     if method == ("bands" if order is None else "changepoint"):
         del keywords["method"]
-    if order is None and (stray := [name for name in ("by", "drift", "reference") if name in keywords]):
+    if order is None and (stray := [name for name in _CHANGEPOINT_ONLY if name in keywords]):
         raise InputError(f"--{stray[0]} belongs to changepoint, and needs --order.")
-    if order is not None and (stray := [name for name in ("model", "chance", "level", "method") if name in keywords]):
+    if order is not None and (stray := [name for name in _BANDS_ONLY if name in keywords]):
         raise InputError(f"--{stray[0]} belongs to bands, but --order checks changepoint. Leave one out.")
     if order is None and (unit is None or method == "changepoint"):
         raise InputError("Give --unit to check bands, or --order to check changepoint.")
