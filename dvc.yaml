@@ -30,6 +30,11 @@ stages:
       outs:
         - results/${key}/audit.json: {cache: false, persist: true}
         - results/.stamps/audited/${key}: {cache: false, persist: true}
+  # The report waits for every stamp in this folder, which must exist even with no study.
+  list:
+    cmd: gazeproof studies --quick --stamp results/.stamps/audited/.listed
+    outs:
+      - results/.stamps/audited/.listed: {cache: false, persist: true}
   report:
     cmd: gazeproof report
     always_changed: true

@@ -32,6 +32,11 @@ stages:
       outs:
         - results/${key}/audit.json: {cache: false, persist: true}
         - results/.stamps/qualified/${key}: {cache: false, persist: true}
+  list:
+    wdir: ..
+    cmd: gazeproof studies --stamp results/.stamps/qualified/.listed
+    outs:
+      - results/.stamps/qualified/.listed: {cache: false, persist: true}
   report:
     wdir: ..
     cmd:

@@ -136,13 +136,18 @@ def test_a_missing_audit(new):
     new.assert_holds("has not been audited. Run: gazeproof audit interval")
 
 
-def test_a_failed_audit_is_not_undone_by_one_that_looks_at_other_blocks(passing):
+def test_a_failed_audit_stands_until_every_block_agrees(passing):
     replayed = json.loads((passing / "results/interval/audit.json").read_text())["blocks_replayed"]
     unseen = min(set(range(20)) - set(replayed))
     passing.edit("interval_auditor.py", "if n == 1:", f"if n == 1 or case.block == {unseen}:")
     assert f"block {unseen}" in passing.cli("audit", "interval", "--full", "--workers", 1, expect=1).output
-    passing.cli("audit", "interval", "--workers", 1)
+    passing.edit("interval_auditor.py", "import statistics", "import statistics  # reworded")
     passing.assert_holds("the two implementations disagree")
+    passing.cli("audit", "interval", "--workers", 1, expect=1)
+    passing.git("checkout", "--", "interval_auditor.py")
+    passing.cli("audit", "interval", "--workers", 1)
+    attempts = passing.assert_passes()["studies"]["interval"]["status"]["earlier_attempts"]
+    assert [attempt["outcome"] for attempt in attempts] == ["an audit disagreed"] * 2
 
 
 def test_an_audit_job_without_a_receipt(passing):
@@ -259,3 +264,10 @@ def test_a_second_clone_has_the_ledger_and_no_archives(passing, tmp_path):
 def test_an_export_without_history_says_so(passing):
     shutil.rmtree(passing / ".git")
     assert "no git history" in passing.assert_passes()["notes"][0]
+
+
+def test_renaming_a_study_does_not_hide_its_miss(new):
+    miscalibrate(new)
+    new.cli("run", "interval", "--workers", 1)
+    new.edit("params.yaml", "  interval:", "  renamed:")
+    assert "interval, no longer in params.yaml, missed coverage" in new.verdict()["notes"][0]

@@ -138,3 +138,11 @@ def test_import_adds_all_entries_or_none(new, passing):
     (passing / "ledger/stray.json").write_text("{}")
     assert "nothing was imported" in new.cli("ledger", "import", passing.root, expect=2).output
     assert len(new.entries()) == 4
+
+
+def test_verify_says_how_to_fetch_a_parent_from_another_branch(passing):
+    append_on_branch(passing, "trial", 700)
+    passing.cli("gate", "--record", expect=1)
+    passing.git("switch", "--quiet", "main")
+    passing.shell("sh", "-c", re.search("git cat-file.*", passing.cli("ledger", "verify", expect=1).output)[0])
+    passing.cli("ledger", "verify")

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+EXTRA_CLAIM = "      extra: {flag: f, method: student, measure: %s, kind: mean, tolerance: [0, 9]}\n"
+
 
 def run_shards(project, count, order=None):
     for number in order or range(count, 0, -1):
@@ -137,6 +139,8 @@ def test_replay_shows_a_block_beside_its_records(passing):
         ("n: [3, 8]", "n: [3, 8, big]", "mixes text and numbers"),
         ("student: {}", "student: {}\n      other: {}", "interval.methods.other"),
         ("role: comparator", "role: oracle", "methods.normal.role"),
+        ("n: [3, 8]", "n: [3, 8, 1.0e+20]", "too large"),
+        ("    claims:\n", f"    claims:\n{EXTRA_CLAIM % 'widht'}", "no measure widht. It has: covered"),
         ("module: interval_study", "module: absent", "no module called absent"),
     ],
 )
@@ -158,3 +162,9 @@ def test_a_truncated_archive_gets_a_clear_error(passing):
     output = passing.cli("audit", "interval", expect=None).output
     assert "records.parquet" in output
     assert "Traceback" not in output
+
+
+def test_a_claim_on_an_estimate_needs_enough_sources(new):
+    new.edit("params.yaml", "    claims:\n", f"    claims:\n{EXTRA_CLAIM % 'width'}")
+    new.edit("params.yaml", "blocks: 1000", "blocks: 10")
+    assert "claims.extra: too few sources" in new.cli("freeze", expect=2).output

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gazeproof.cli.stages import Stamp
+
 if TYPE_CHECKING:
     from gazeproof.evidence.gate import Verdict
 
@@ -61,15 +63,19 @@ def studies(
     required: Annotated[bool, typer.Option("--required", help="Those that the release policy needs.")] = False,
     quick: Annotated[bool, typer.Option("--quick", help="Those under `studies:` in params.yaml.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    stamp: Stamp = None,
 ) -> None:
     """List the studies in params.yaml.
 
     \b
     gazeproof studies --required --json
     """
+    from gazeproof.evidence.files import write_whole
     from gazeproof.evidence.project import Project
 
     project = Project.load(Path())
     names = project.required_studies() if required else list(project.protocols)
     names = [name for name in names if not quick or name in project.params.studies]
     print(json.dumps(names) if as_json else "\n".join(names))
+    if stamp:
+        write_whole(stamp, b"")

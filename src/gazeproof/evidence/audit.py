@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -47,6 +47,12 @@ def read_report(folder: StudyFolder) -> AuditReport:
         raise InputError(f"{folder.path.name}/audit.json is missing or malformed") from error
 
 
+def is_disputed(audits: Iterable[Audit]) -> bool:
+    """A disagreement stands until every block is replayed without one: a sample could miss the faulty blocks."""
+    telling = [audit.agreed for audit in audits if audit.agreed is False or (audit.agreed and audit.full)]
+    return bool(telling) and not telling[-1]
+
+
 def call_auditor(root: Path, folder: StudyFolder, *options: str) -> AuditReport:
     folder.audit.unlink(missing_ok=True)
     files = [str(folder.archive), "--summary", str(folder.summary), "--out", str(folder.audit)]
@@ -68,7 +74,8 @@ def audit_study(
         raise InputError(f"{study} has no {missing[0]} to audit. Run: gazeproof run {study}")
     if artifacts["archive/protocol.json"] != digest:
         raise InputError(f"the archive of {study} is of another protocol. Run: gazeproof run {study}")
-    Ledger.read_intact(project.ledger)
+    earlier = Ledger.read_intact(project.ledger).of_files(study, Audit, artifacts)
+    full = full or protocol.audit_blocks is None or is_disputed(earlier.values())
     code = auditor_code(protocol.auditor, protocol.module, project.root)
     provenance = observe(project.root, code)
     jobs = Receipts(folder, digest, code.digest).count(other_jobs)
@@ -80,6 +87,7 @@ def audit_study(
             code=code.digest,
             report=None if agreed is None else sha256_file(folder.audit),
             agreed=agreed,
+            full=full,
             jobs=jobs.including(REPLAY_JOB, passed=bool(agreed)),
             provenance=provenance,
         )

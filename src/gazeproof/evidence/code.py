@@ -2,6 +2,7 @@
 
 import ast
 import sys
+import sysconfig
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,6 +17,7 @@ from gazeproof.evidence.files import sha256_bytes
 
 SIMULATOR = "gazeproof.evidence.simulate"
 AUDIT_HARNESS = "gazeproof_audit.__main__"
+STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 NUMERICAL_LIBRARIES = {"numpy", "scipy"}
 # They store and schedule numbers but compute none.
 PLUMBING_LIBRARIES = {"pyarrow", "threadpoolctl"}
@@ -43,11 +45,13 @@ class Code:
 
 
 def _find(name: str, root: Path) -> ModuleSpec | None:
-    locations, spec = [str(root), *sys.path], None
-    for part in name.split("."):
-        if (spec := PathFinder.find_spec(part, locations)) is None:
-            return None
-        locations = list(spec.submodule_search_locations or [])
+    package, *parts = name.split(".")
+    # An editable install may be known only to a finder of its own.
+    spec = PathFinder.find_spec(package, [str(root), *sys.path]) or next(
+        filter(None, (finder.find_spec(package, None) for finder in sys.meta_path)), None
+    )
+    for part in parts:
+        spec = PathFinder.find_spec(part, list(spec.submodule_search_locations or [])) if spec else None
     return spec
 
 
@@ -79,9 +83,11 @@ def _versions(package: str) -> dict[str, str]:
     return {name: metadata.version(name) for name in distributions}
 
 
-def _is_installed(spec: ModuleSpec) -> bool:
-    location = spec.origin or next(iter(spec.submodule_search_locations or []), "")
-    return not {"site-packages", "dist-packages"}.isdisjoint(Path(location).parts)
+def is_installed(spec: ModuleSpec) -> bool:
+    """Whether the module came with Python or with a library, and so is known by a version."""
+    location = Path(spec.origin or next(iter(spec.submodule_search_locations or []), ""))
+    in_library = not {"site-packages", "dist-packages"}.isdisjoint(location.parts)
+    return in_library or not location.is_absolute() or location.is_relative_to(STANDARD_LIBRARY)
 
 
 def read_code(entries: list[str], root: Path) -> Code:
@@ -96,11 +102,11 @@ def read_code(entries: list[str], root: Path) -> Code:
     while waiting:
         name = waiting.pop()
         package = name.partition(".")[0]
-        if name in seen or package in sys.stdlib_module_names or package in PLUMBING_LIBRARIES:
+        if name in seen or package in PLUMBING_LIBRARIES:
             continue
         seen.add(name)
-        if package not in own_packages and (top := _find(package, root)) and _is_installed(top):
-            libraries |= _versions(package)
+        if package not in own_packages and (top := _find(package, root)) and is_installed(top):
+            libraries |= {} if package in sys.stdlib_module_names else _versions(package)
         elif (spec := _find(name, root)) and spec.origin:
             path = Path(spec.origin)
             modified[path] = path.stat().st_mtime_ns

@@ -70,7 +70,7 @@ class Run(_Predicate):
 
 
 class Audit(_Predicate):
-    """`agreed` is null when the auditor reached no verdict. `code` is the auditor's."""
+    """`agreed` is null when the auditor reached no verdict. `full` says that it replayed every block."""
 
     kind: Literal["audit"] = "audit"
     study: str
@@ -78,6 +78,7 @@ class Audit(_Predicate):
     code: Sha256
     report: Sha256 | None
     agreed: bool | None
+    full: bool
     jobs: Jobs
     provenance: Provenance
 

@@ -1,6 +1,6 @@
 """Recording protocols and the policy ahead of any result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import rfc8785
@@ -12,9 +12,12 @@ from gazeproof.evidence.files import sha256_bytes
 from gazeproof.evidence.ledger import Ledger, append
 from gazeproof.evidence.plan import Plan
 from gazeproof.evidence.project import Project
+from gazeproof.evidence.protocol import KEY_COLUMNS
 from gazeproof.evidence.weakening import current_versions, list_briefly, weakenings
 
 LEAST_CHANCE = 0.95
+SOURCES_FOR_AN_ESTIMATE = 500
+TRIAL_BLOCKS = 3
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,30 @@ class Standing:
         return f"{self.title} is weakened ({list_briefly(self.weakened)}). Undo that, or run: {command} --amend REASON"
 
 
+def _check_claims(plan: Plan) -> None:
+    if not plan.protocol.claims:
+        return
+    records, _ = replace(plan, pilot=True).simulate(range(TRIAL_BLOCKS))
+    measures = [name for name in records.column_names if name not in KEY_COLUMNS]
+    completed = {row["method"] for row in records.select(["method", "status"]).to_pylist() if row["status"] == "ok"}
+    for name, claim in plan.protocol.claims.items():
+        key = f"params.yaml: {plan.study}.claims.{name}"
+        for measure in filter(None, [claim.measure, claim.error]):
+            if claim.method in completed and measure not in measures:
+                raise InputError(f"{key}: the study has no measure {measure}. It has: {', '.join(measures)}")
+        sources = min(cell.blocks[claim.method] for cell in plan.protocol.covered_by(claim))
+        if claim.kind != "rate" and sources < SOURCES_FOR_AN_ESTIMATE and "min_sources" not in claim.model_fields_set:
+            raise InputError(
+                f"{key}: too few sources. This claim is judged on its estimate alone, which {sources} leave to chance."
+                f" Run {SOURCES_FOR_AN_ESTIMATE} blocks, or state `min_sources`"
+            )
+
+
 def _check_plan(project: Project, study: str) -> None:
     """A mistake that was frozen would need an amendment to put right, so look for them first."""
     plan = Plan.of(project, study)
     plan.load()
+    _check_claims(plan)
     chance = chance_of_passing(plan.protocol)
     if chance is not None and chance < LEAST_CHANCE:
         raise InputError(

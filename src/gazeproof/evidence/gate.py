@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gazeproof.evidence.claims import ClaimResult
-from gazeproof.evidence.entries import Frozen
+from gazeproof.evidence.entries import Frozen, Run
 from gazeproof.evidence.freeze import Standing
 from gazeproof.evidence.gather import Evidence, StudyEvidence
 from gazeproof.evidence.ledger import Ledger
@@ -121,6 +121,16 @@ def _amendments(ledger: Ledger) -> list[Amendment]:
     ]
 
 
+def _abandoned(evidence: Evidence) -> list[str]:
+    """Misses of studies that were since renamed or removed, which no study's own attempts would show."""
+    predicates = ((name, entry.predicate) for name, entry in evidence.ledger.ledger.entries.items())
+    return [
+        f"The study {run.study}, no longer in params.yaml, missed {', '.join(run.missed_claims)} ({name[:12]})."
+        for name, run in predicates
+        if isinstance(run, Run) and run.missed_claims and run.study not in evidence.studies
+    ]
+
+
 def decide(evidence: Evidence) -> Verdict:
     ledger, broken = evidence.ledger.ledger, evidence.ledger.problems
     studies = {
@@ -142,5 +152,5 @@ def decide(evidence: Evidence) -> Verdict:
         transfers_to_real_data=TRANSFER,
         amendments=_amendments(ledger),
         ledger_heads=ledger.heads,
-        notes=evidence.ledger.notes,
+        notes=[*evidence.ledger.notes, *_abandoned(evidence)],
     )

@@ -44,11 +44,13 @@ class Repository:
         status = self._git("status", "--porcelain", "-z", "--no-renames", "--ignored", "-uall", "--", *inside)
         return [line[3:] for line in status.decode().split("\0") if line]
 
-    def ever_committed(self, folder: str) -> dict[str, set[str]]:
-        """The blob IDs that each file name in `folder` has had, on any line of history that leads here."""
+    def ever_committed(self, folder: str, revisions: str = "HEAD") -> dict[str, set[str]]:
+        """The blob IDs that each file name in `folder` has had, on any line of history that leads to `revisions`."""
         options = ["--format=", "--raw", "--no-abbrev", "--no-renames", "--full-history", "--root", "-m", "-z"]
         parts = (
-            self._git("log", *options, "--no-show-signature", "--diff-filter=AMT", "--", folder).decode().split("\0")
+            self._git("log", revisions, *options, "--no-show-signature", "--diff-filter=AMT", "--", folder)
+            .decode()
+            .split("\0")
         )
         blobs: dict[str, set[str]] = {}
         for change, path in zip(parts[::2], parts[1::2], strict=False):

@@ -30,7 +30,13 @@ def verify_ledger(root: Path, *, since: str | None = None) -> LedgerCheck:
         return LedgerCheck(ledger, problems, notes)
     if repository.is_shallow:
         notes.append("The git history is shallow, so an entry removed before it starts would go unnoticed.")
-    for name, blobs in sorted(repository.ever_committed("ledger").items()):
+    committed = repository.ever_committed("ledger")
+    # An uncommitted entry follows a change of branch, and its parent stays behind.
+    parents = {f"{parent}.json" for entry in ledger.entries.values() for parent in entry.predicate.parents}
+    if elsewhere := parents - files.keys() - committed.keys():
+        on_any_branch = repository.ever_committed("ledger", "--all")
+        committed |= {name: on_any_branch[name] for name in elsewhere & on_any_branch.keys()}
+    for name, blobs in sorted(committed.items()):
         # A file that never matched its name was no entry, so undoing a bad rename heals the ledger.
         problems += [
             f"ledger/{name} was committed and is now missing. Restore it: git cat-file blob {blob[:12]} > ledger/{name}"

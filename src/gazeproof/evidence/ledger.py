@@ -52,6 +52,9 @@ class Ledger:
         entries, problems = {}, []
         for file_name, content in sorted(files.items()):
             name = sha256_bytes(content)
+            if not file_name.endswith(".json"):
+                problems.append(f"ledger/{file_name} is no entry, and only entries belong there")
+                continue
             if file_name != f"{name}.json":
                 problems.append(f"ledger/{file_name} does not match its name: it was edited, truncated or renamed")
                 continue
@@ -78,7 +81,7 @@ class Ledger:
     def read_intact(cls, folder: Path) -> Self:
         ledger = cls.read(folder)
         if ledger.problems:
-            raise InputError(f"{ledger.problems[0]}. Restore it from git, then check with: gazeproof ledger verify")
+            raise InputError(f"{ledger.problems[0]}. To put the ledger right, see: gazeproof ledger verify")
         return ledger
 
     @property
@@ -89,6 +92,10 @@ class Ledger:
     def about(self, study: str | None, kind: type[Kind]) -> dict[str, Kind]:
         predicates = ((name, entry.predicate) for name, entry in self.entries.items())
         return {name: found for name, found in predicates if isinstance(found, kind) and found.study == study}
+
+    def of_files(self, study: str, kind: type[Kind], files: dict[str, str]) -> dict[str, Kind]:
+        """The runs or audits of exactly those bytes."""
+        return {name: found for name, found in self.about(study, kind).items() if self.entries[name].subjects == files}
 
     def ancestors(self, names: Iterable[str]) -> set[str]:
         found: set[str] = set()

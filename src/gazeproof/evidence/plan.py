@@ -1,7 +1,6 @@
 """A protocol bound to today's code: all that a worker on any machine needs to simulate some of its blocks."""
 
-import importlib
-import sys
+import json
 import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,10 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from gazeproof.errors import InputError
 from gazeproof.evidence.code import Code, study_code
+from gazeproof.evidence.plugin import import_study
 from gazeproof.evidence.project import Project
 from gazeproof.evidence.protocol import PILOT_SEED_OFFSET, Protocol
 from gazeproof.evidence.simulate import Design, simulate
-from gazeproof.evidence.study import Oracle, Study
+from gazeproof.evidence.study import Study
 
 TARGET_CHUNKS = 64
 RECORDS_PER_CHUNK = 20_000
@@ -50,11 +50,18 @@ class Plan:
 
     @property
     def design(self) -> Design:
+        types = self.protocol.factor_types
         cells = [
-            (label, cell.levels, dict(sorted(cell.blocks.items())))
+            (
+                label,
+                {name: types[name](cell.levels[name]) for name in sorted(cell.levels)},
+                dict(sorted(cell.blocks.items())),
+            )
             for label, cell in sorted(self.protocol.grid.items())
         ]
-        return Design(self.protocol.seed + self.pilot * PILOT_SEED_OFFSET, self.protocol.settings, cells)
+        # The protocol's hash ignores the order of keys, so results must too.
+        settings = json.loads(json.dumps(self.protocol.settings, sort_keys=True))
+        return Design(self.protocol.seed + self.pilot * PILOT_SEED_OFFSET, settings, cells)
 
     @property
     def chunks(self) -> list[range]:
@@ -78,29 +85,11 @@ class Plan:
         for module, digest in code.modules.items():
             if _imported.setdefault(module, digest) != digest:
                 raise CodeChanged(f"this worker holds an older version of {module}. Restart it")
-        _loaded[self.identity] = code, self._import_study()
+        _loaded[self.identity] = code, import_study(self.root, self.study, self.protocol, code)
         # The number of threads changes the last bits of a matrix product.
         threadpool_limits(1)
         # Once it has freed a large block, glibc reuses memory for temporaries instead of faulting in new pages.
         np.empty(30 * 2**20, np.uint8)
-
-    def _import_study(self) -> Study:
-        if str(self.root) not in sys.path:
-            sys.path.insert(0, str(self.root))
-        module = self.protocol.module
-        try:
-            study = getattr(importlib.import_module(module), "study", None)
-        except Exception as error:
-            raise InputError(f"the module {module} cannot be imported: {type(error).__name__}: {error}") from error
-        if not isinstance(study, Study):
-            raise InputError(f"the module {module} has no `Study` named `study`")
-        for name, method in self.protocol.methods.items():
-            key = f"params.yaml: {self.study}.methods.{name}"
-            if name not in study.methods:
-                raise InputError(f"{key}: {module} has no such method. It has: {', '.join(study.methods)}")
-            if isinstance(study.methods[name], Oracle) != (method.role == "oracle"):
-                raise InputError(f"{key}.role: must be `oracle` exactly when the method is given the truth")
-        return study
 
     def check_untouched(self) -> None:
         code, _ = _loaded[self.identity]
@@ -110,6 +99,12 @@ class Plan:
     def simulate(self, blocks: range) -> tuple[pa.Table, pa.Table]:
         self.load()
         _, study = _loaded[self.identity]
-        tables = simulate(study, self.design, blocks)
+        try:
+            tables = simulate(study, self.design, blocks)
+        except (AttributeError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{self.protocol.module} gave something that cannot be stored ({error}). `generate` returns a Source,"
+                " `keep` a dictionary of numeric arrays, and `measure` one of booleans, numbers or such arrays"
+            ) from error
         self.check_untouched()
         return tables

@@ -26,6 +26,8 @@ def _levels(given: Any) -> list[Level]:
     for level in levels:
         if isinstance(level, bool) or not isinstance(level, int | float | str):
             raise ValueError(f"a level is text or a number, not {level!r}")
+        if not isinstance(level, str) and not abs(level) < 2**53:
+            raise ValueError(f"the level {level} is too large: write it as text")
         if isinstance(level, str) and (not level or set(level) & set(";=|")):
             raise ValueError(f"the level {level!r} is empty or holds one of ; = |")
     # Canonical JSON writes 1.0 as 1, and a label must survive that.

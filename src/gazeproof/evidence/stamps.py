@@ -20,4 +20,6 @@ def current_status(project: Project, study: str) -> StudyStatus:
 
 def stamp_if_due(project: Project, study: str, stamp: Path) -> None:
     if not stamp.exists() or not current_status(project, study).computed_correctly:
+        # Otherwise a pipeline that stops early would leave the last verdict on show.
+        (project.results / "report.html").unlink(missing_ok=True)
         write_whole(stamp, f"{uuid.uuid4().hex}\n".encode())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gazeproof.evidence.audit import is_disputed
 from gazeproof.evidence.entries import Audit, Frozen, Run
 from gazeproof.evidence.freeze import Standing
 from gazeproof.evidence.gather import StudyEvidence
@@ -10,7 +11,7 @@ from gazeproof.evidence.ledger import Ledger
 
 @dataclass(frozen=True)
 class Attempt:
-    """An earlier run that failed, or had another protocol or other code."""
+    """An earlier run that failed or had another protocol or other code, or an audit that disagreed."""
 
     entry: str
     time: str
@@ -47,7 +48,7 @@ def _find_run(study: StudyEvidence, ledger: Ledger, protocol: str) -> str:
         if last and last.failure:
             raise _Missing("failed", f"its last run failed with {last.jobs} jobs passed ({last.failure}). {again}")
         raise _Missing("not run here", f"not run here. {again}")
-    matching = {name: run for name, run in runs.items() if ledger.entries[name].subjects == study.artifacts}
+    matching = ledger.of_files(study.name, Run, study.artifacts)
     if not matching:
         raise _Missing("unrecorded", f"its archive or summary matches no run in the ledger. {again}")
     if not (matching := {name: run for name, run in matching.items() if run.protocol == protocol}):
@@ -65,21 +66,14 @@ def _find_run(study: StudyEvidence, ledger: Ledger, protocol: str) -> str:
 
 def _find_audit(study: StudyEvidence, ledger: Ledger) -> str:
     again = f"Run: gazeproof audit {study.name}"
-    audits = {
-        name: audit
-        for name, audit in ledger.about(study.name, Audit).items()
-        if ledger.entries[name].subjects == study.artifacts
-    }
+    audits = ledger.of_files(study.name, Audit, study.artifacts)
     if not audits:
         raise _Missing("not audited", f"this archive has not been audited. {again}")
-    if not (
-        audits := {name: audit for name, audit in audits.items() if study.code and audit.code == study.code.auditor}
-    ):
+    if is_disputed(audits.values()):
+        raise _Missing("failed", f"its audit failed: the two implementations disagree. Correct one of them. {again}")
+    audits = {name: audit for name, audit in audits.items() if study.code and audit.code == study.code.auditor}
+    if not audits:
         raise _Missing("not audited", f"the auditor has changed since the audit. {again}")
-    # A later audit of other blocks does not undo a disagreement.
-    if any(audit.agreed is False for audit in audits.values()):
-        remedy = f"Correct the study or its auditor; to see the records, run: gazeproof audit {study.name} --full"
-        raise _Missing("failed", f"its audit failed: the two implementations disagree. {remedy}")
     audit = list(audits.values())[-1]
     if not audit.agreed or not audit.jobs.all_passed:
         raise _Missing("failed", f"only {audit.jobs} jobs of its audit passed. {again}")
@@ -93,11 +87,17 @@ def _earlier_attempts(study: StudyEvidence, ledger: Ledger, protocol: str) -> li
     today = (protocol, study.code.study if study.code else None)
     attempts = []
     for name, run in ledger.about(study.name, Run).items():
-        if run.failure or (run.protocol, run.code) != today:
+        missed_elsewhere = run.missed_claims and ledger.entries[name].subjects != study.artifacts
+        if run.failure or missed_elsewhere or (run.protocol, run.code) != today:
             missed = f"missed {', '.join(run.missed_claims)}" if run.missed_claims else "missed no claim"
             outcome = f"did not finish: {run.failure}" if run.failure else missed
             attempts.append(Attempt(name, run.time, run.protocol, run.code, outcome))
-    return attempts
+    attempts += [
+        Attempt(name, audit.time, audit.protocol, audit.code, "an audit disagreed")
+        for name, audit in ledger.about(study.name, Audit).items()
+        if audit.agreed is False
+    ]
+    return sorted(attempts, key=lambda attempt: attempt.time)
 
 
 def study_status(study: StudyEvidence, ledger: Ledger) -> StudyStatus:
