@@ -78,4 +78,4 @@ def studies(
     names = [name for name in names if not quick or name in project.params.studies]
     print(json.dumps(names) if as_json else "\n".join(names))
     if stamp:
-        write_whole(stamp, b"")
+        write_whole(stamp, b"listed\n")
