@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
-from threadpoolctl import threadpool_limits
 
+from gazeproof.api.threads import one_thread
 from gazeproof.errors import InputError
 from gazeproof.evidence.workers import Workers
 
@@ -82,7 +82,7 @@ def replicate(
         return study(index, np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,))))
 
     outcomes: list[Outcome] = []
-    with threadpool_limits(1), ThreadPoolExecutor(min(Workers().processes, MOST_THREADS)) as threads:
+    with one_thread(), ThreadPoolExecutor(min(Workers().processes, MOST_THREADS)) as threads:
         try:
             for outcome in (threads.map if cost > WORTH_THREADS else map)(seeded, range(replicates)):
                 outcomes.append(outcome)

@@ -7,6 +7,7 @@ from gazeproof.api.output import random_generator
 from gazeproof.api.pupil_audit import PupilAudit
 from gazeproof.api.pupil_result import PupilResult
 from gazeproof.api.pupil_simulation import PupilSimulation, simulate_pupil
+from gazeproof.api.threads import one_thread
 from gazeproof.errors import Refusal
 from gazeproof.methods.pupil.fit import DEFAULT_LEVEL, fit_model
 from gazeproof.methods.pupil.nuisance import audit_nuisance
@@ -106,7 +107,8 @@ def fit_pupil(
     random_generator(seed)  # refuses a bad seed before the work is done
     audit = audit_pupil(data, **table_options)
     try:
-        model = fit_model(audit.trials, level=level)
+        with one_thread():
+            model = fit_model(audit.trials, level=level)
     except Refusal as refusal:
         failed = {check.name for check in audit.support.failures(WHOLE_FIT)}
         if not failed or failed & {"persons", "trials per person"}:

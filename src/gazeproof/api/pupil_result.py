@@ -13,6 +13,7 @@ from gazeproof.api.output import provenance, random_generator, terminal_text
 from gazeproof.api.pupil_audit import PupilAudit
 from gazeproof.api.pupil_checklist import Condition, practical_rule
 from gazeproof.api.result import Result, Rows
+from gazeproof.api.threads import one_thread
 from gazeproof.methods.pupil.controls import ablate
 from gazeproof.methods.pupil.falsification import ControlOutcome, run_controls, survives
 from gazeproof.methods.pupil.fit import TEST_SIZE, Estimate, Information, ModelFit
@@ -79,13 +80,17 @@ class PupilResult(Result):
     def ablation(self) -> pd.DataFrame:
         """The mean posterior variance of ability as each channel is added, and the share that it removes."""
         separate = not self.model.support.correlated
-        variances = pd.Series({} if separate else ablate(self.audit.trials, self.model), dtype=float)
+        with one_thread():
+            variances = pd.Series({} if separate else ablate(self.audit.trials, self.model), dtype=float)
         columns = {"ability_variance": variances, "reduction": 1 - variances / variances.shift()}
         return pd.DataFrame(columns).rename_axis("added").reset_index()
 
     @cached_property
     def control_outcomes(self) -> list[ControlOutcome]:
-        return run_controls(self.audit.trials, random_generator(self.seed)) if "pupil" in self.model.channels else []
+        with one_thread():
+            return (
+                run_controls(self.audit.trials, random_generator(self.seed)) if "pupil" in self.model.channels else []
+            )
 
     @property
     def controls(self) -> pd.DataFrame:
@@ -105,7 +110,8 @@ class PupilResult(Result):
             if labels is None or "pupil" not in self.model.channels:
                 found[role] = Stability(not_run="the pupil was not fitted" if labels else f"no {role} is recorded")
             else:
-                found[role] = check_stability(self.audit.trials, self.model, labels.codes, labels.names)
+                with one_thread():
+                    found[role] = check_stability(self.audit.trials, self.model, labels.codes, labels.names)
         return found
 
     @cached_property
