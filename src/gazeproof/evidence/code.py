@@ -10,10 +10,8 @@ from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-import rfc8785
-
 from gazeproof.errors import InputError
-from gazeproof.evidence.files import sha256_bytes
+from gazeproof.evidence.files import sha256_bytes, sha256_document
 
 SIMULATOR = "gazeproof.evidence.simulate"
 AUDIT_HARNESS = "gazeproof_audit.__main__"
@@ -33,7 +31,7 @@ class Code:
 
     @property
     def digest(self) -> str:
-        return sha256_bytes(rfc8785.dumps({"modules": dict(self.modules), "libraries": dict(self.libraries)}))
+        return sha256_document({"modules": self.modules, "libraries": self.libraries})
 
     def touched(self) -> list[str]:
         """Files written since they were hashed, even if they were changed back."""

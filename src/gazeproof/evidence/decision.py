@@ -1,11 +1,9 @@
 """Recording a verdict in the ledger."""
 
-import rfc8785
-
 from gazeproof.errors import InputError
 from gazeproof.evidence.code import auditor_code, study_code
 from gazeproof.evidence.entries import Decision
-from gazeproof.evidence.files import sha256_bytes
+from gazeproof.evidence.files import sha256_document
 from gazeproof.evidence.gate import Verdict
 from gazeproof.evidence.gather import Evidence
 from gazeproof.evidence.git import Repository
@@ -27,7 +25,7 @@ def record_decision(project: Project, evidence: Evidence, verdict: Verdict) -> s
         raise InputError("a decision names a commit, and this project has none. Commit it to git first")
     if uncommitted := repository.uncommitted(input_files(project.root, codes)):
         raise InputError(f"a decision needs its inputs committed. Commit first: {list_briefly(uncommitted)}")
-    subjects = {"policy": sha256_bytes(rfc8785.dumps(evidence.policy))}
+    subjects = {"policy": sha256_document(evidence.policy)}
     for name, study in evidence.studies.items():
         subjects |= {f"{name}/{artifact}": digest for artifact, digest in study.artifacts.items()}
     provenance = observe(project.root, *codes)

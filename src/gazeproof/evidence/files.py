@@ -6,10 +6,18 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import rfc8785
 
 
 def sha256_bytes(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def sha256_document(document: dict[str, Any]) -> str:
+    """The hash of its canonical JSON."""
+    return sha256_bytes(rfc8785.dumps(document))
 
 
 def sha256_file(path: Path) -> str:

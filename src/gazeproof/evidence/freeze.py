@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import rfc8785
-
 from gazeproof.errors import InputError
 from gazeproof.evidence.claims import chance_of_passing
 from gazeproof.evidence.entries import Frozen
-from gazeproof.evidence.files import sha256_bytes
+from gazeproof.evidence.files import sha256_document
 from gazeproof.evidence.ledger import Ledger, append
 from gazeproof.evidence.plan import Plan
 from gazeproof.evidence.project import Project
@@ -33,7 +31,7 @@ class Standing:
 
     @classmethod
     def of(cls, ledger: Ledger, study: str | None, document: dict[str, Any]) -> Self:
-        digest = sha256_bytes(rfc8785.dumps(document))
+        digest = sha256_document(document)
         current = current_versions(ledger, study)
         if {version.digest for version in current.values()} == {digest}:
             return cls(study, document, digest, list(current)[-1], [], [])

@@ -91,9 +91,12 @@ class Plan:
         # Once it has freed a large block, glibc reuses memory for temporaries instead of faulting in new pages.
         np.empty(30 * 2**20, np.uint8)
 
+    @property
+    def loaded_code(self) -> Code:
+        return _loaded[self.identity][0]
+
     def check_untouched(self) -> None:
-        code, _ = _loaded[self.identity]
-        if touched := code.touched():
+        if touched := self.loaded_code.touched():
             raise CodeChanged(f"{touched[0]} was edited during the run")
 
     def simulate(self, blocks: range) -> tuple[pa.Table, pa.Table]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import rfc8785
 from pydantic import BeforeValidator, Field, JsonValue, StrictBool, StringConstraints, field_validator, model_validator
 
-from gazeproof.evidence.files import sha256_bytes
+from gazeproof.evidence.files import sha256_document
 from gazeproof.evidence.schema import Document, Name
 
 ARCHIVE_FORMAT = 1
@@ -152,7 +152,7 @@ class Protocol(Document):
         return rfc8785.dumps(self.document(study))
 
     def digest(self, study: str) -> str:
-        return sha256_bytes(self.canonical(study))
+        return sha256_document(self.document(study))
 
     @cached_property
     def grid(self) -> dict[str, Cell]:

@@ -13,7 +13,6 @@ from filelock import FileLock
 from gazeproof.errors import InputError
 from gazeproof.evidence.archive import hash_artifacts, records_schema, write_archive
 from gazeproof.evidence.claims import judge_claims
-from gazeproof.evidence.code import study_code
 from gazeproof.evidence.entries import Run
 from gazeproof.evidence.files import write_whole
 from gazeproof.evidence.freeze import freeze
@@ -87,7 +86,7 @@ class _Attempt:
         self.protocol_entry = freeze(project, [study])[study]
         self.plan = Plan.of(project, study)
         self.plan.load()
-        self.provenance = observe(project.root, study_code(self.plan.protocol.module, project.root))
+        self.provenance = observe(project.root, self.plan.loaded_code)
         repository = Repository.find(project.root)
         entry_file = project.ledger / f"{self.protocol_entry}.json"
         self.committed_first = repository is not None and not repository.uncommitted([entry_file])
